@@ -1,0 +1,64 @@
+# shellcheck shell=bash disable=SC2154
+# Turns the patches into commits, in a scratch repository that holds only the
+# files they touch. "series" mails those commits, and "apply" hands them over.
+
+all_series=(amd ftrace sampling)
+
+command -v git >/dev/null || die "this needs git: apt-get install git"
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+repo=$scratch/repo
+
+# The caller is the author, if git knows who that is.
+if ! git -c user.useConfigOnly=true var GIT_AUTHOR_IDENT &>/dev/null; then
+	[[ ${SIGNOFF:-} != 1 ]] || die "SIGNOFF=1 needs your user.name and user.email in git's config"
+	export GIT_{AUTHOR,COMMITTER}_{NAME=truecount,EMAIL=truecount@example.invalid}
+fi
+ident=$(git var GIT_AUTHOR_IDENT)
+
+# The caller's hooks, signing and mail settings are not for this repository.
+scratch_git() {
+	local email=${ident#*<}
+
+	env -u GIT_DIR -u GIT_WORK_TREE GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1 \
+		git -C "$repo" -c "user.name=${ident%% <*}" -c "user.email=${email%>*}" "$@"
+}
+
+# The patch files of one series. An override belongs where its original does.
+patches_of() {
+	local patch
+
+	sed -e 's/^#+ //' -e 's/#.*//' -e '/^$/d' "$root/patches/$series" | while read -r patch; do
+		[[ ! -f $root/patches/$1/${patch##*/} ]] || echo "$root/patches/$patch"
+	done
+}
+
+# Each reads patch files' names, and lists the files that they bring or change.
+added_by() { xargs -rd'\n' sed -n 's/^Adds: //p'; }
+changed_by() { xargs -rd'\n' sed -n 's|^+++ b/\([^\t]*\).*|\1|p' | sort -u; }
+
+# start_repo: commit what has been copied to $repo as "base".
+start_repo() {
+	scratch_git init -q -b main
+	scratch_git add -f .
+	scratch_git commit -q --allow-empty -m base
+	scratch_git tag base
+}
+
+commit_series() {
+	local patch why signoff=()
+
+	[[ ${SIGNOFF:-} != 1 ]] || signoff=(--signoff)
+	while read -r patch; do
+		if grep -q '^+++ b/' "$patch"; then
+			why=$(patch -d "$repo" -p1 -f --fuzz=0 --no-backup-if-mismatch -r- <"$patch") ||
+				die "${patch#"$root"/} does not apply:" \
+					"$(awk '/^patching file/ { file = $3 }
+						/FAILED at/ { print file ": " $0; exit }' <<<"$why")"
+		fi
+		added_by <<<"$patch" | (cd "$root" && xargs -rd'\n' cp --parents -t "$repo")
+		scratch_git add -f .
+		sed -e '1s/^Subject: //' -e '/^---$/,$d' "$patch" |
+			scratch_git commit -q "${signoff[@]}" --cleanup=whitespace -F -
+	done < <(patches_of "$1")
+}

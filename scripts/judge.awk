@@ -1,0 +1,65 @@
+# Reads the (K)TAP of one run and prints PASS, FAIL or SKIP for each test.
+#   expect   "pass", or "fail": only tests named *as_stock* may pass, and must
+#   SKIPS    in the environment: the names that may be skipped, as a regex
+#   status   the run's exit status
+# run_kselftest.sh nests a program's output behind "# ", and KUnit by indenting.
+
+function verdict(word, why) {
+	print word, why
+	failures += word == "FAIL"
+}
+
+function check_plan(depth) {
+	if ((depth in planned) && planned[depth] != seen[depth])
+		verdict("FAIL", planned[depth] " results planned, " seen[depth] + 0 " seen")
+	delete planned[depth]
+	seen[depth] = 0
+}
+
+{
+	match($0, /^(# |    )*/)
+	depth = RLENGTH
+	line = substr($0, depth + 1)
+}
+
+line ~ /^1\.\.[0-9]+/ { planned[depth] = substr(line, 4) + 0 }
+
+line ~ /^(not )?ok [0-9]+/ {
+	ok = line ~ /^ok/
+	name = line
+	sub(/^(not )?ok [0-9]+ (- )?/, "", name)
+	seen[depth]++
+	results++
+	not_ok += !ok
+
+	children = 0
+	for (inner = depth + 1; inner <= 16; inner++) {
+		children += seen[inner]
+		check_plan(inner)
+	}
+	# A parent adds news only by failing where its children were to pass.
+	if (children && (ok || expect == "fail"))
+		next
+
+	if (name ~ /# (SKIP|XFAIL)/) {
+		allowed = ENVIRON["SKIPS"] != "" && name ~ ENVIRON["SKIPS"]
+		verdict(allowed ? "SKIP" : "FAIL", name)
+	} else if (expect == "pass" || name ~ /as_stock/) {
+		verdict(ok ? "PASS" : "FAIL", name)
+	} else if (ok) {
+		verdict("FAIL", name ": passes on stock, so it shows nothing")
+	} else {
+		verdict(name ~ /# (UNRESOLVED|TIMEOUT)/ ? "FAIL" : "PASS", name ": fails on stock")
+	}
+}
+
+END {
+	if (status == 125)
+		verdict("FAIL", "the guest failed")
+	else if (!results)
+		verdict("FAIL", "no results")
+	else if (status && !not_ok)
+		verdict("FAIL", "exit status " status)
+	check_plan(0)
+	exit failures > 0
+}

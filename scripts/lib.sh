@@ -1,0 +1,75 @@
+# shellcheck shell=bash disable=SC2034
+# What every script shares: the paths, the error exit and the way to build.
+
+set -euo pipefail
+
+root=$(dirname "$(dirname "$(realpath "${BASH_SOURCE[0]}")")")
+cache=$(realpath -m "${XDG_CACHE_HOME:-$HOME/.cache}/truecount")
+default_base=7.3
+
+# An outer make's flags and variables must not reach kbuild.
+unset MAKEFLAGS MAKELEVEL MFLAGS
+
+die() {
+	printf 'truecount: %s\n' "$*" >&2
+	exit "${die_status:-1}"
+}
+
+# Sets $series, and $work: the directory of that base's tree and builds.
+select_base() {
+	export BASE=$1
+	series=series-$BASE
+	[[ $BASE != "$default_base" ]] || series=series
+	[[ -f $root/patches/$series ]] || die "unknown base '$BASE'"
+
+	work=$cache/$BASE
+	if [[ ${KERNEL_SRC:-} ]]; then
+		[[ -e $KERNEL_SRC ]] || die "KERNEL_SRC '$KERNEL_SRC' does not exist"
+		KERNEL_SRC=$(realpath -- "$KERNEL_SRC")
+		work+=-$(sha1sum <<<"$KERNEL_SRC" | cut -c1-8)
+	fi
+}
+
+# The patches that quilt applies to the selected base, in order.
+list_patches() {
+	sed -e 's/#.*//' -e '/^$/d' "$root/patches/$series"
+}
+
+# The files at kernel paths, less editors' leavings.
+list_our_files() {
+	find "$root" -name .git -prune -o -type f ! -name '*~' ! -name '.*.sw?' -printf '%P\n' |
+		sed -En '/^(Documentation|arch|include|kernel|tools)\//p' | sort
+}
+
+# Brings targets of vm/build.mk up to date, one build at a time.
+build() {
+	[[ $cache != *[^[:alnum:]/._+@-]* ]] ||
+		die "kbuild cannot work under '$cache': set XDG_CACHE_HOME to a plainer path"
+	mkdir -p "$cache/log"
+	"$root/scripts/install-packages" build || return
+	# The step that failed has said why; make's own line adds nothing.
+	flock "$cache/lock" make -rs -C "$root" -f vm/build.mk \
+		cache="$cache" work="$work" "$@" </dev/null 2>&1 |
+		sed -u '/^make.*: \*\*\* \[/d' >&2
+}
+
+# Prints MAJOR.MINOR of a kernel tree, or fails if it is not one.
+tree_version() {
+	[[ -f $1/kernel/events/core.c && -f $1/Makefile ]] &&
+		sed -n 's/^\(VERSION\|PATCHLEVEL\) = //p' "$1/Makefile" | paste -sd.
+}
+
+# perf comes from the default base, whichever kernel runs it.
+select_perf_base() {
+	[[ $BASE == "$default_base" ]] || { unset KERNEL_SRC; select_base $default_base; }
+}
+
+build_perf() (
+	select_perf_base
+	build perf
+)
+
+perf_dir() (
+	select_perf_base
+	echo "$work/perf/bin"
+)

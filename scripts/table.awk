@@ -1,0 +1,74 @@
+# Joins the rows that stock/*.out and patched/*.out hold into one table, and
+# exits 1 if a patched figure is out of bounds. The errors of the demo's judged
+# numbers, in percent, go to the file that "figures" names.
+#   demo rows:   case, truth, measured, tolerance (percent, "=" or "-")
+#   bench rows:  metric, value, limit (patched/stock ratio, or "-")
+
+function abs(x) { return x < 0 ? -x : x }
+
+function is_number(x) { return x ~ /^-?[0-9]+(\.[0-9]*)?%?$/ }
+
+function error(value, truth) { return 100 * abs(value - truth) / abs(truth) }
+
+# Each kernel is held to the truth of its own run.
+function with_error(value, truth,    side) {
+	if (!is_number(value) || !is_number(truth) || value + 0 == truth + 0 || value * truth <= 0)
+		return value
+	side = value + 0 < truth + 0 ? "low" : "high"
+	if (value / truth >= 2 || truth / value >= 2)
+		return sprintf("%s (%.1fx %s)", value, side == "low" ? truth / value : value / truth, side)
+	return sprintf("%s (%.2g%% %s)", value, error(value, truth), side)
+}
+
+function is_right(value, truth, tolerance) {
+	if (tolerance == "-" || tolerance == "=")
+		return tolerance == "-" || value "" == truth ""
+	return is_number(value) && is_number(truth) && 100 * abs(value - truth) <= tolerance * abs(truth)
+}
+
+function add_row(a, b, c, d, right,    i) {
+	cell[++rows, 1] = a; cell[rows, 2] = b; cell[rows, 3] = c
+	cell[rows, 4] = d (right ? "" : "  <-- WRONG")
+	wrong += !right
+	for (i = 1; i <= 3; i++)
+		if (length(cell[rows, i]) > width[i])
+			width[i] = length(cell[rows, i])
+}
+
+BEGIN {
+	FS = OFS = "\t"
+	if (kind == "demo")
+		add_row("case", "truth", "stock", "patched", 1)
+	else
+		add_row("metric", "stock", "patched", "ratio", 1)
+}
+
+NF < 2 { next }
+
+FILENAME ~ /^stock/ { stock2[$1] = $2; stock3[$1] = $3; unmatched[$1]; next }
+
+{ on_stock = $1 in unmatched; delete unmatched[$1] }
+
+kind == "demo" {
+	add_row($1, $2, on_stock ? with_error(stock3[$1], stock2[$1]) : "-", with_error($3, $2),
+		is_right($3, $2, $4))
+	if (on_stock && is_number($4) && is_number(stock3[$1]) && $2 * stock2[$1])
+		print $1, error(stock3[$1], stock2[$1]), error($3, $2) >figures
+}
+
+kind == "bench" {
+	ratio = on_stock && is_number($2) && stock2[$1] + 0 ? $2 / stock2[$1] : ""
+	add_row($1, on_stock ? stock2[$1] : "-", $2,
+		(ratio == "" ? "-" : sprintf("%.3f", ratio)) (is_number($3) ? " (limit " $3 ")" : ""),
+		!is_number($3) || (ratio == "" ? on_stock && $2 == stock2[$1] : ratio <= $3 + 0))
+}
+
+END {
+	for (name in unmatched)
+		add_row(name, stock2[name], kind == "demo" ? stock3[name] : "missing", "missing", 0)
+	print "Counter figures are from an emulated PMU, not from Zen3 silicon.\n"
+	for (row = 1; row <= rows; row++)
+		printf "%-" width[1] "s  %-" width[2] "s  %-" width[3] "s  %s\n",
+			cell[row, 1], cell[row, 2], cell[row, 3], cell[row, 4]
+	exit wrong || rows == 1
+}

@@ -1,0 +1,46 @@
+# shellcheck shell=bash disable=SC2154
+# The words that suites are written in. scripts/test sets $logs and $suite.
+
+export KSELFTEST_NO_SKIP=1
+
+# judge pass|fail COMMAND...: run COMMAND, and record a verdict for each result.
+judge() {
+	local expect=$1 log=$logs/$suite-$((++runs)).log status=0 start=$SECONDS
+	shift
+
+	echo "## $*" >"$log"
+	"$@" >>"$log" 2>&1 </dev/null || status=$?
+	awk -v expect="$expect" -v status=$status -f "$root/scripts/judge.awk" "$log" \
+		>"$log.verdicts" || {
+		grep '^truecount: ' "$log" || tail -n 25 "$log"
+		echo "See $log"
+	}
+	grep -v ^PASS "$log.verdicts" || true
+	echo "$suite: $(grep -c ^PASS "$log.verdicts") passed in $((SECONDS - start)) s: $*"
+}
+
+guest() {
+	"$root/scripts/run" "$@"
+}
+
+with_perf() {
+	PATH=$(perf_dir):$cache/bin:$root/vm/bin:$root/scripts:$PATH "$@"
+}
+
+# The kernel's own parser has the last word, but the results are in the log.
+run_kunit() {
+	guest --append "kunit.enable=1 kunit.filter_glob=$1 log_buf_len=4M" "${@:2}" -- dmesg -t |
+		sed -n '/^KTAP version/,$p' | tee kunit.log &&
+		/usr/bin/python3 -B "$work/src/tools/testing/kunit/kunit.py" parse kunit.log
+}
+
+# Each takes the options and the command of "truecount run".
+passes() { judge pass guest "$@"; }
+fails_on_stock() { judge fail guest --stock "$@"; }
+
+# Each takes a command that needs no guest.
+passes_on_host() { judge pass with_perf "$@"; }
+fails_on_host() { judge fail with_perf "$@"; }
+
+# kunit GLOB [RUN OPTIONS]
+kunit() { judge pass run_kunit "$@"; }

@@ -1,0 +1,170 @@
+# From download to bootable, under $(cache). Run through build() in
+# scripts/lib.sh, which sets $(cache), $(work) and $(BASE).
+#
+# Targets depend on checksums of their inputs, not on times, so several
+# checkouts can share one cache. make -L does the same for the linked files.
+
+SHELL := /bin/bash
+.SHELLFLAGS := -euo pipefail -c
+.DELETE_ON_ERROR:
+.SECONDARY:
+.NOTPARALLEL:
+.PHONY: FORCE machine source stock patched stock-modules patched-modules perf programs selftests
+
+export PATH := /usr/lib/ccache:/usr/bin:$(PATH)
+export CCACHE_DIR ?= $(cache)/ccache
+export CCACHE_BASEDIR := $(cache)
+export KBUILD_BUILD_USER := truecount
+export KBUILD_BUILD_HOST := truecount
+
+step := scripts/step
+CC := gcc
+submake := env -u MAKEFLAGS -u MAKELEVEL make -L -j$(shell nproc)
+src := $(work)/src
+flavor := $(FLAVOR:%=-%)
+obj := $(work)/obj$(flavor)
+kbuild := $(submake) -C $(src) O=$(obj)
+configs := vm/kernel.config $(FLAVOR:%=vm/%.config)
+qemu := $(cache)/qemu
+sums := $(cache)/sums/$(notdir $(work))
+
+# Writes standard input to the target, but only if that changes it.
+update = { mkdir -p $(@D); cat >$@.new; cmp -s $@.new $@ && rm $@.new || mv $@.new $@; }
+# Checksums of our and the patched files in the tree that grep's $(1) selects.
+tree_sums = scripts/queue files | { grep -E $(1) || true; } | (cd $(src) && xargs -r sha1sum)
+
+machine: $(qemu)/built $(cache)/initramfs.cpio
+source: $(sums)/queue
+stock patched: %: $(work)/%$(flavor)/bzImage
+stock-modules patched-modules: %-modules: $(work)/%$(flavor)/all-modules
+perf: $(work)/perf/built
+selftests: $(work)/kselftest/built
+
+# The test machine
+
+$(cache)/sums/qemu-patches: FORCE
+	cat vm/qemu/*.patch vm/qemu/devices.mak | sha1sum | $(update)
+
+$(cache)/sums/qemu-model: FORCE
+	sha1sum vm/qemu/amd-pmu* | $(update)
+
+$(qemu)/fetched: $(cache)/sums/qemu-patches
+	$(step) 2 "Fetching QEMU" qemu-source 85 scripts/fetch qemu $(qemu)
+	touch $@
+
+qemu_options := --target-list=x86_64-softmmu --with-devices-x86_64=pmu \
+	--without-default-features --without-default-devices --with-git-submodules=ignore \
+	--enable-tcg --enable-virtfs --enable-attr --enable-cap-ng --enable-fdt=system \
+	--disable-kvm --disable-debug-info --disable-werror --disable-install-blobs \
+	--disable-docs --disable-tools
+
+$(qemu)/built: $(qemu)/fetched $(cache)/sums/qemu-model
+	rsync -c vm/qemu/amd-pmu* $(qemu)/src/target/i386/tcg/
+	mkdir -p $(qemu)/obj
+	$(step) 3 "Building QEMU" qemu 1600 sh -ec 'cd $(qemu)/obj; \
+		[ -e configured ] || { ../src/configure $(qemu_options); touch configured; }; \
+		ninja -j$(shell nproc) qemu-system-x86_64'
+	touch $@
+
+$(cache)/sums/init: FORCE
+	sha1sum vm/init /bin/busybox | $(update)
+
+$(cache)/initramfs.cpio: $(cache)/sums/init
+	install -Dt $(cache)/initramfs vm/init /bin/busybox
+	printf '%s\n' init busybox | cpio -o -H newc -R 0:0 -D $(cache)/initramfs --quiet >$@.new
+	mv $@.new $@
+
+# The kernels. Stock and patched take turns in one object tree.
+
+$(sums)/origin: FORCE
+	{ [ -z "$${KERNEL_SRC:-}" ] || find "$$KERNEL_SRC" -name .git -prune -o -type f \
+		-printf '%T@ %s %P\n'; } | sha1sum | $(update)
+
+$(work)/fetched: $(sums)/origin
+	$(step) 4 "Fetching Linux $(BASE)" linux-$(BASE)-source 25 scripts/fetch linux $(work)
+	touch $@
+
+$(sums)/queue: $(work)/fetched FORCE
+	scripts/queue push
+
+$(sums)/config$(flavor): FORCE
+	cat $(configs) | grep CONFIG_ | $(update)
+
+$(sums)/kernel: $(sums)/queue
+	$(call tree_sums,-v '^(tools/|Documentation/|MAINTAINERS)') | $(update)
+
+# $(call build_kernel,STEP,NAME,LINES,TARGETS) builds and saves beside the target.
+define build_kernel
+	$(step) $(1) "Building the $(2) kernel" linux-$(BASE)-$(2) $(3) sh -ec ' \
+		$(kbuild) KCONFIG_ALLCONFIG=$(sums)/config$(flavor) allnoconfig; $(kbuild) $(4)'
+	release=$$(cat $(obj)/include/config/kernel.release); modules=$(@D)/lib/modules/$$release; \
+	rm -rf $(@D)/lib; mkdir -p $$modules; touch $$modules/modules.order; \
+	find $(obj) -name '*.ko' -exec mv -t $$modules {} +; \
+	cp $(obj)/modules.builtin{,.modinfo} $$modules; \
+	/sbin/depmod -b $(@D) $$release
+	rsync -c $(obj)/vmlinux $(obj)/arch/x86/boot/bzImage $(@D)
+	touch $@
+endef
+
+# KVM is slow to build and only one suite loads it.
+quick := bzImage samples/trace_printk/trace-printk.ko
+
+$(work)/stock$(flavor)/bzImage: $(work)/fetched $(sums)/config$(flavor)
+	scripts/queue pop
+	$(call build_kernel,5,stock,1300,$(quick))
+
+$(work)/patched$(flavor)/bzImage: $(sums)/kernel $(sums)/config$(flavor)
+	scripts/queue push
+	$(call build_kernel,6,patched,$$([ -e $(obj)/vmlinux ] && echo 400 || echo 1300),$(quick))
+
+$(work)/stock$(flavor)/all-modules: $(work)/stock$(flavor)/bzImage
+	scripts/queue pop
+	$(call build_kernel,5,stock,450,bzImage modules)
+
+$(work)/patched$(flavor)/all-modules: $(work)/patched$(flavor)/bzImage
+	scripts/queue push
+	$(call build_kernel,6,patched,450,bzImage modules)
+
+# What runs in the guest
+
+$(sums)/perf: $(sums)/queue
+	$(call tree_sums,'^tools/(perf|lib|include|arch)/') | $(update)
+
+# The same features on every machine, and only Zen3's event tables.
+perf_options := NO_LIBPYTHON=1 NO_LIBBPF=1 NO_LIBLLVM=1 NO_CAPSTONE=1 NO_LIBPFM4=1 NO_JVMTI=1 \
+	NO_BABELTRACE2=1 NO_LIBDEBUGINFOD=1 NO_LIBNUMA=1 NO_SDT=1 NO_RUST=1 NO_SHELLCHECK=1 \
+	NO_PERF_READ_VDSO32=1 NO_PERF_READ_VDSOX32=1 BUILD_BPF_SKEL=0 \
+	PYTHON=python3 JEVENTS_MODEL=amdzen3 INTELS=
+
+$(work)/perf/built: $(sums)/perf
+	scripts/queue push
+	mkdir -p $(@D)/bin
+	$(step) 7 "Building perf" perf 1370 \
+		$(submake) -C $(src)/tools/perf -f Makefile.perf O=$(@D) $(perf_options) $(@D)/perf
+	rsync $(@D)/perf $(@D)/bin/
+	ln -sfn $(src)/tools/perf $(@D)/bin/source
+	touch $@
+
+$(sums)/selftests: $(sums)/queue
+	$(call tree_sums,'^(tools/testing/selftests|include/uapi)/') | $(update)
+
+$(work)/kselftest/built: $(sums)/selftests
+	scripts/queue push
+	rm -rf $(@D)
+	$(step) - "Building the selftests" selftests-$(BASE) 1200 sh -ec '$(kbuild) headers; \
+		$(submake) -C $(src)/tools/testing/selftests O=$(obj) FORCE_TARGETS=1 \
+		TARGETS="ftrace perf_events $(if $(wildcard tools/testing/selftests/pmu),pmu)" \
+		KSFT_INSTALL_PATH=$(@D) install'
+	touch $@
+
+program_sources := $(wildcard demo/*.c bench/*.c tests/*.c)
+
+$(cache)/sums/programs/%: FORCE
+	cat $(filter %/$*.c,$(program_sources)) $(wildcard demo/*.h bench/*.h tests/*.h) | \
+		sha1sum | $(update)
+
+$(cache)/bin/%: $(cache)/sums/programs/%
+	mkdir -p $(@D)
+	$(CC) -O2 -Wall -Werror -pthread -o $@ $(filter %/$*.c,$(program_sources)) -lm
+
+programs: $(addprefix $(cache)/bin/,$(basename $(notdir $(program_sources))))
