@@ -18,7 +18,6 @@ export KBUILD_BUILD_USER := truecount
 export KBUILD_BUILD_HOST := truecount
 
 step := scripts/step
-CC := gcc
 submake := env -u MAKEFLAGS -u MAKELEVEL make -L -j$(shell nproc)
 src := $(work)/src
 flavor := $(FLAVOR:%=-%)
@@ -130,17 +129,12 @@ $(work)/patched$(flavor)/all-modules: $(work)/patched$(flavor)/bzImage
 $(sums)/perf: $(sums)/queue
 	$(call tree_sums,'^tools/(perf|lib|include|arch)/') | $(update)
 
-# The same features on every machine, and only Zen3's event tables.
-perf_options := NO_LIBPYTHON=1 NO_LIBBPF=1 NO_LIBLLVM=1 NO_CAPSTONE=1 NO_LIBPFM4=1 NO_JVMTI=1 \
-	NO_BABELTRACE2=1 NO_LIBDEBUGINFOD=1 NO_LIBNUMA=1 NO_SDT=1 NO_RUST=1 NO_SHELLCHECK=1 \
-	NO_PERF_READ_VDSO32=1 NO_PERF_READ_VDSOX32=1 BUILD_BPF_SKEL=0 \
-	PYTHON=python3 JEVENTS_MODEL=amdzen3 INTELS=
-
 $(work)/perf/built: $(sums)/perf
 	scripts/queue push
 	mkdir -p $(@D)/bin
 	$(step) 7 "Building perf" perf 1370 \
-		$(submake) -C $(src)/tools/perf -f Makefile.perf O=$(@D) $(perf_options) $(@D)/perf
+		$(submake) -C $(src)/tools/perf -f Makefile.perf O=$(@D) \
+		$$(grep = vm/perf.options) $(@D)/perf
 	rsync $(@D)/perf $(@D)/bin/
 	ln -sfn $(src)/tools/perf $(@D)/bin/source
 	touch $@
@@ -157,14 +151,16 @@ $(work)/kselftest/built: $(sums)/selftests
 		KSFT_INSTALL_PATH=$(@D) install'
 	touch $@
 
-program_sources := $(wildcard demo/*.c bench/*.c tests/*.c)
+program_sources := $(wildcard demo/*.[cS] bench/*.c tests/*.c)
+program_source = $(filter %/$*.c %/$*.S,$(program_sources))
 
 $(cache)/sums/programs/%: FORCE
-	cat $(filter %/$*.c,$(program_sources)) $(wildcard demo/*.h bench/*.h tests/*.h) | \
-		sha1sum | $(update)
+	cat $(program_source) $(wildcard demo/*.h bench/*.h tests/*.h) | sha1sum | $(update)
 
+# A program in assembly stands alone, so that all of its instructions are known.
 $(cache)/bin/%: $(cache)/sums/programs/%
 	mkdir -p $(@D)
-	$(CC) -O2 -Wall -Werror -pthread -o $@ $(filter %/$*.c,$(program_sources)) -lm
+	gcc -O2 -Wall -Werror -o $@ $(program_source) \
+		$(if $(filter %.S,$(program_source)),-nostdlib -static,-pthread -lm)
 
 programs: $(addprefix $(cache)/bin/,$(basename $(notdir $(program_sources))))
