@@ -1,5 +1,9 @@
 # The work is done by scripts/; vm/build.mk has the build rules.
-.PHONY: help demo test lint bench
+.PHONY: help demo test lint bench chart series install deb
+
+PREFIX ?= /usr/local
+DEB_DIR ?= .
+installed := Documentation arch demo kernel patches scripts tools vm
 
 help: ## List the targets
 	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile | expand -t 10
@@ -10,8 +14,31 @@ demo: ## Build Linux stock and patched, and compare their numbers with the truth
 test: ## Run the tests in the guest; T= names suites, BASE= the kernel version
 	@scripts/test $(T)
 
-lint: ## Run the style and type checks
-	@scripts/lint
+lint: ## Run the style, type and build checks; L= names checks
+	@scripts/lint $(L)
 
 bench: ## Measure the cost of the patches beside stock; B= names a benchmark
 	@scripts/compare bench $(B)
+
+chart: demo ## Redraw the README's chart from the demo's figures
+	@scripts/install-packages chart
+	gnuplot -c demo/chart.gp "$${XDG_CACHE_HOME:-$$HOME/.cache}/truecount/demo/figures.tsv" \
+		>demo/errors.svg
+
+series: ## Write the three series as mails under mail/; SIGNOFF=1 signs them off
+	@scripts/truecount series
+
+install: ## Install the truecount command under PREFIX= (default /usr/local)
+	rm -rf "$(DESTDIR)$(PREFIX)/share/truecount"
+	install -d "$(DESTDIR)$(PREFIX)/share/truecount" "$(DESTDIR)$(PREFIX)/bin"
+	cp -r $(installed) "$(DESTDIR)$(PREFIX)/share/truecount"
+	chmod -R u=rwX,go=rX "$(DESTDIR)$(PREFIX)/share/truecount"
+	ln -sf ../share/truecount/scripts/truecount "$(DESTDIR)$(PREFIX)/bin"
+	install -Dm 644 -t "$(DESTDIR)$(PREFIX)/share/man/man1" scripts/truecount.1
+
+deb: ## Build the Debian package, into DEB_DIR= (default here)
+	@scripts/install-packages deb
+	build=$$(mktemp -d) && trap 'rm -rf "$$build"' EXIT && mkdir "$$build/truecount" && \
+	cp -r Makefile README.md debian $(installed) "$$build/truecount" && \
+	(cd "$$build/truecount" && dpkg-buildpackage -b -us -uc) && \
+	cp "$$build"/truecount_*.deb "$(DEB_DIR)"

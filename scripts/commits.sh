@@ -2,8 +2,6 @@
 # Turns the patches into commits, in a scratch repository that holds only the
 # files they touch. "series" mails those commits, and "apply" hands them over.
 
-all_series=(amd ftrace sampling)
-
 command -v git >/dev/null || die "this needs git: apt-get install git"
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT

@@ -1,0 +1,107 @@
+# shellcheck shell=bash disable=SC2154
+# The checks of scripts/lint that compile. Only touched objects are built.
+
+kernel_objects() { sed -En 's/^((arch|kernel)\/.*)\.c$/\1.o/p'; }
+
+# configure TREE NAME CONFIG_TARGET [MAKE ARGS]: a config from standard input.
+# Sets $kbuild to the command that builds with it, warnings being errors.
+configure() {
+	mkdir -p "$lint/obj-$2"
+	cat >"$lint/obj-$2/wanted.config"
+	kbuild=(make -L -C "$1" "O=$lint/obj-$2" "${@:4}")
+	"${kbuild[@]}" -s KCONFIG_ALLCONFIG="$lint/obj-$2/wanted.config" "$3"
+	"${kbuild[@]}" -s prepare
+	kbuild+=(W=1e)
+}
+
+# Each series alone, built after every patch; then all of them together.
+check_series() {
+	local tree=$lint/tree name mail objects perf_options
+	local git=(git -C "$tree" -c user.name=lint -c user.email=lint@example.invalid)
+
+	# Hard links are safe: git and rsync replace files, and never write into them.
+	rm -rf "$tree"
+	cp -al "$src" "$tree"
+	rm -rf "$tree"/{.pc,patches}
+	list_our_files | (cd "$tree" && xargs rm)
+	scripts/queue pristine "$tree"
+	"${git[@]}" init -q
+	comm -23 <(scripts/queue files) <(list_our_files) | xargs "${git[@]}" add -f
+	"${git[@]}" commit -qm base
+	"${git[@]}" tag base
+	read -rd '' -a perf_options < <(grep '=' vm/perf.options) || true
+	mkdir -p "$lint/perf"
+
+	for name in "${all_series[@]}"; do
+		"${git[@]}" reset -q --hard base
+		for mail in "$lint/mail/$name"/*.patch; do
+			[[ $mail != *cover-letter.patch ]] || continue
+			echo "${mail#"$lint"/}"
+			"${git[@]}" am -q "$mail"
+			if "${git[@]}" diff --name-only @^ | grep -E '^(arch|include|kernel)/'; then
+				mapfile -t objects < <("${git[@]}" diff --name-only base | kernel_objects)
+				configure "$tree" series allnoconfig <vm/kernel.config
+				"${kbuild[@]}" -s "${objects[@]}"
+			fi
+			"${git[@]}" diff --name-only @^ | sed -n "s|^tools/perf/\(.*\)\.c$|$lint/perf/\1.o|p" |
+				xargs -r make -s -C "$tree/tools/perf" -f Makefile.perf O="$lint/perf" \
+					"${perf_options[@]}" NO_JEVENTS=1
+		done
+	done
+
+	"${git[@]}" reset -q --hard base
+	find "$lint/mail" -name '*.patch' ! -name '0000-*' | sort | xargs "${git[@]}" am -q
+	diff -rq -x .git -x .pc -x patches "$tree" "$src"
+}
+
+# build_in NAME CONFIG_TARGET PATTERN [MAKE ARGS]: the objects that match.
+build_in() {
+	echo "$1"
+	configure "$src" "$1" "$2" "${@:4}"
+	scripts/queue files | kernel_objects | grep -E "$3" | xargs "${kbuild[@]}" -s
+}
+
+check_configs() {
+	local no_tests='^(arch|kernel)/[^ ]*[^t]\.o$|report\.o$'
+
+	grep -v 64BIT vm/kernel.config | build_in i386 allnoconfig . ARCH=i386
+	grep -v FUNCTION_GRAPH vm/kernel.config | build_in no-graph allnoconfig ^kernel/trace/
+	grep -v FUNCTION_PROFILER vm/kernel.config |
+		build_in no-profiler allnoconfig '^kernel/trace/(ftrace|fgraph|trace)\.o'
+	build_in arm64 allnoconfig ^kernel/ ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu- <vm/kernel.config
+
+	# shellcheck source=scripts/apt.sh
+	. scripts/apt.sh
+	rm -f "$lint"/linux-config-*.deb
+	(cd "$lint" && download_kernel_package linux-config)
+	{
+		dpkg-deb --fsys-tarfile "$lint"/linux-config-*.deb |
+			tar -xO --wildcards '*/config.amd64_none_amd64.xz' | xz -d
+		echo CONFIG_FUNCTION_PROFILER=y
+	} | build_in debian alldefconfig "$no_tests"
+}
+
+# Debian 12's sparse is too old for 7.3, so it checks the backport.
+check_sparse() {
+	local objects file line rest failed=0
+
+	unset KERNEL_SRC
+	select_base 6.12
+	build source
+	mapfile -t objects < <(scripts/queue files | kernel_objects | grep -vE '(_test|_kunit)\.o')
+	configure "$work/src" sparse allnoconfig <vm/kernel.config
+	"${kbuild[@]}" C=2 "${objects[@]}" 2>&1 | tee "$lint/sparse.out"
+	for file in "${objects[@]}"; do
+		grep -q "CHECK .*${file%.o}.c" "$lint/sparse.out" || die "sparse skipped $file"
+	done
+
+	# Only a line that is ours counts: one of our files', or one that a patch adds.
+	cd "$lint/obj-sparse" || return
+	while IFS=: read -r file line rest; do
+		[[ -L $file ]] || grep -qxF -- "+$(sed -n "${line}p" "$file")" "$root"/patches/*/*.patch ||
+			continue
+		echo "Ours: $file:$line:$rest"
+		failed=1
+	done < <(grep -E '^[^ :]+:[0-9]+:[0-9]+: (warning|error)' "$lint/sparse.out")
+	return $failed
+}
