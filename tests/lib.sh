@@ -9,7 +9,9 @@ judge() {
 	shift
 
 	echo "## $*" >"$log"
-	"$@" >>"$log" 2>&1 </dev/null || status=$?
+	# In the background, since a condition would switch set -e off inside.
+	"$@" >>"$log" 2>&1 </dev/null &
+	wait $! || status=$?
 	awk -v expect="$expect" -v status=$status -f "$root/scripts/judge.awk" "$log" \
 		>"$log.verdicts" || {
 		grep '^truecount: ' "$log" || tail -n 25 "$log"
@@ -44,3 +46,18 @@ fails_on_host() { judge fail with_perf "$@"; }
 
 # kunit GLOB [RUN OPTIONS]
 kunit() { judge pass run_kunit "$@"; }
+
+# Runs each function named test_* in a directory of its own, under set -e.
+run_functions() {
+	local name count=0
+
+	for name in $(compgen -A function test_); do
+		mkdir "$name"
+		(cd "$name" && "$name") >"$name.log" 2>&1 &
+		wait $! || { sed 's/^/## /' "$name.log"; printf 'not '; }
+		echo "ok $((++count)) $name"
+	done
+	echo "1..$count"
+}
+
+passes_functions() { passes_on_host run_functions; }
