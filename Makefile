@@ -29,6 +29,8 @@ series: ## Write the three series as mails under mail/; SIGNOFF=1 signs them off
 	@scripts/truecount series
 
 install: ## Install the truecount command under PREFIX= (default /usr/local)
+	@! [ -e "$(DESTDIR)$(PREFIX)/share/truecount/Makefile" ] || \
+		{ echo "truecount: a checkout is in the way, at $(PREFIX)/share/truecount" >&2; exit 1; }
 	rm -rf "$(DESTDIR)$(PREFIX)/share/truecount"
 	install -d "$(DESTDIR)$(PREFIX)/share/truecount" "$(DESTDIR)$(PREFIX)/bin"
 	cp -r $(installed) "$(DESTDIR)$(PREFIX)/share/truecount"

@@ -1,14 +1,19 @@
 # shellcheck shell=bash disable=SC2154
 # Debian's source packages, without touching the system's apt settings.
 
+# A source's origin is known only once apt has updated.
+list_sources() {
+	# shellcheck disable=SC2016
+	apt-get indextargets --format '$(RELEASE) $(REPO_URI)' "$@"
+}
+
 # private_apt TYPE SUITE ARGS...: apt-get, on the system's mirror but with
 # sources and state of its own.
 private_apt() {
 	local state=$cache/apt archive='' mirror options
 
 	[[ $2 != *-security ]] || archive=-security
-	# shellcheck disable=SC2016
-	mirror=$(apt-get indextargets --no-release-info --format '$(RELEASE) $(REPO_URI)' |
+	mirror=$({ list_sources 'Origin: Debian' && list_sources --no-release-info; } |
 		awk -v release="^(bookworm|(old)*stable)$archive\$" \
 			'!found && $1 ~ release && $2 !~ /^cdrom/ { found = $2 } END { print found }')
 	[[ $mirror ]] || die "apt's sources name no mirror of bookworm$archive"

@@ -35,6 +35,12 @@ patches_of() {
 added_by() { xargs -rd'\n' sed -n 's/^Adds: //p'; }
 changed_by() { xargs -rd'\n' sed -n 's|^+++ b/\([^\t]*\).*|\1|p' | sort -u; }
 
+# apply_diff PATCH DIR [OPTION]: a patch that only adds files has none.
+apply_diff() {
+	! grep -q '^+++ b/' "$1" ||
+		patch -d "$2" -p1 -f --fuzz=0 --no-backup-if-mismatch -r- "${@:3}" <"$1"
+}
+
 # start_repo: commit what has been copied to $repo as "base".
 start_repo() {
 	scratch_git init -q -b main
@@ -48,12 +54,10 @@ commit_series() {
 
 	[[ ${SIGNOFF:-} != 1 ]] || signoff=(--signoff)
 	while read -r patch; do
-		if grep -q '^+++ b/' "$patch"; then
-			why=$(patch -d "$repo" -p1 -f --fuzz=0 --no-backup-if-mismatch -r- <"$patch") ||
-				die "${patch#"$root"/} does not apply:" \
-					"$(awk '/^patching file/ { file = $3 }
-						/FAILED at/ { print file ": " $0; exit }' <<<"$why")"
-		fi
+		why=$(apply_diff "$patch" "$repo") ||
+			die "${patch#"$root"/} does not apply:" \
+				"$(awk '/^patching file/ { file = $3 }
+					/FAILED at/ { print file ": " $0; exit }' <<<"$why")"
 		added_by <<<"$patch" | (cd "$root" && xargs -rd'\n' cp --parents -t "$repo")
 		scratch_git add -f .
 		sed -e '1s/^Subject: //' -e '/^---$/,$d' "$patch" |

@@ -24,6 +24,8 @@ function check_plan(depth) {
 
 line ~ /^1\.\.[0-9]+/ { planned[depth] = substr(line, 4) + 0 }
 
+line ~ /^(Bail out!|Warning: file .* is missing)/ { verdict("FAIL", line) }
+
 line ~ /^(not )?ok [0-9]+/ {
 	ok = line ~ /^ok/
 	name = line
@@ -37,8 +39,8 @@ line ~ /^(not )?ok [0-9]+/ {
 		children += seen[inner]
 		check_plan(inner)
 	}
-	# A parent adds news only by failing where its children were to pass.
-	if (children && (ok || expect == "fail"))
+	# A parent adds news only by timing out, or by failing where all was to pass.
+	if (children && name !~ /# TIMEOUT/ && (ok || expect == "fail"))
 		next
 
 	if (name ~ /# (SKIP|XFAIL)/) {
@@ -49,15 +51,16 @@ line ~ /^(not )?ok [0-9]+/ {
 	} else if (ok) {
 		verdict("FAIL", name ": passes on stock, so it shows nothing")
 	} else {
-		verdict(name ~ /# (UNRESOLVED|TIMEOUT)/ ? "FAIL" : "PASS", name ": fails on stock")
+		# A program that gave up before its first result has not shown the bug.
+		verdict(name ~ /# (UNRESOLVED|TIMEOUT|exit=)/ ? "FAIL" : "PASS", name ": fails on stock")
 	}
 }
 
 END {
-	if (status == 125)
-		verdict("FAIL", "the guest failed")
-	else if (!results)
-		verdict("FAIL", "no results")
+	if (status >= 125)
+		verdict("FAIL", "the run broke off with status " status)
+	else if (!results || !(0 in planned))
+		verdict("FAIL", "no results, or no plan")
 	else if (status && !not_ok)
 		verdict("FAIL", "exit status " status)
 	check_plan(0)

@@ -46,7 +46,10 @@ list_our_files() {
 build() {
 	[[ $cache != *[^[:alnum:]/._+@-]* ]] ||
 		die "kbuild cannot work under '$cache': set XDG_CACHE_HOME to a plainer path"
+	[[ $cache != /run/* && $cache != /dev/* ]] ||
+		die "the guest cannot see '$cache': set XDG_CACHE_HOME outside /run and /dev"
 	mkdir -p "$cache/log"
+	flock -n "$cache/lock" true || echo "Waiting for another build in $cache" >&2
 	"$root/scripts/install-packages" build || return
 	# The step that failed has said why; make's own line adds nothing.
 	flock "$cache/lock" make -rs -C "$root" -f vm/build.mk \

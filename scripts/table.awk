@@ -22,7 +22,7 @@ function with_error(value, truth,    side) {
 
 function is_right(value, truth, tolerance) {
 	if (tolerance == "-" || tolerance == "=")
-		return tolerance == "-" || value "" == truth ""
+		return tolerance == "-" || (value != "" && value "" == truth "")
 	return is_number(value) && is_number(truth) && 100 * abs(value - truth) <= tolerance * abs(truth)
 }
 

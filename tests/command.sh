@@ -92,6 +92,13 @@ pristine_tree() {
 	"$root/scripts/queue" pristine "$PWD/$1"
 }
 
+pristine_git_tree() {
+	pristine_tree "$1"
+	git -C "$1" init -q
+	git -C "$1" add .
+	git -C "$1" -c user.name=test -c user.email=test@example.invalid commit -qm base
+}
+
 same_as_tested() {
 	(cd "$1" && find . -name .git -prune -o -type f ! -path ./Makefile -print) |
 		while read -r file; do cmp "$1/$file" "$work/src/$file" || exit; done
@@ -107,13 +114,12 @@ test_apply_patches_a_plain_tree_once() {
 	[[ ! -e 'a tree/arch/x86/events/amd/retire.c' ]]
 	truecount apply 'a tree' | grep 'ftrace is already applied'
 	same_as_tested 'a tree'
+	cp -r before/. 'a tree'
+	refuses 'holds part' truecount apply 'a tree'
 }
 
 test_apply_commits_to_a_git_tree() {
-	pristine_tree tree
-	git -C tree init -q
-	git -C tree add .
-	git -C tree -c user.name=test -c user.email=test@example.invalid commit -qm base
+	pristine_git_tree tree
 	echo >>tree/kernel/trace/ftrace.c
 	refuses 'uncommitted changes' truecount apply tree
 	git -C tree checkout -q .
@@ -131,6 +137,16 @@ test_apply_leaves_a_tree_alone_if_a_hunk_fails() {
 	diff -r before tree
 	refuses 'is not a Linux source tree' truecount apply .
 	refuses "unknown series 'intel'" truecount apply tree intel
+}
+
+test_apply_rolls_back_when_git_stops_half_way() {
+	pristine_git_tree tree
+	cp -r tree before
+	printf '#!/bin/sh\n[ $(git rev-list --count HEAD) -lt 8 ]\n' >tree/.git/hooks/pre-applypatch
+	chmod +x tree/.git/hooks/pre-applypatch
+	refuses 'is as it was' truecount apply tree
+	diff -r -x .git before tree
+	[[ $(git -C tree rev-list --count HEAD) == 1 && -z $(git -C tree status --porcelain) ]]
 }
 
 test_the_installed_command_needs_no_checkout() {

@@ -31,7 +31,8 @@ with_perf() {
 
 # The kernel's own parser has the last word, but the results are in the log.
 run_kunit() {
-	guest --append "kunit.enable=1 kunit.filter_glob=$1 log_buf_len=4M" "${@:2}" -- dmesg -t |
+	guest --append "kunit.enable=1 kunit.autorun=1 kunit.filter_glob=$1 log_buf_len=4M" \
+		"${@:2}" -- dmesg -t |
 		sed -n '/^KTAP version/,$p' | tee kunit.log &&
 		/usr/bin/python3 -B "$work/src/tools/testing/kunit/kunit.py" parse kunit.log
 }

@@ -45,7 +45,7 @@ $(cache)/sums/qemu-patches: FORCE
 	cat vm/qemu/*.patch vm/qemu/devices.mak | sha1sum | $(update)
 
 $(cache)/sums/qemu-model: FORCE
-	sha1sum vm/qemu/amd-pmu* | $(update)
+	{ sha1sum vm/qemu/amd-pmu*; echo $(qemu_options); } | $(update)
 
 $(qemu)/fetched: $(cache)/sums/qemu-patches
 	$(step) 2 "Fetching QEMU" qemu-source 85 scripts/fetch qemu $(qemu)
@@ -61,15 +61,19 @@ $(qemu)/built: $(qemu)/fetched $(cache)/sums/qemu-model
 	rsync -c vm/qemu/amd-pmu* $(qemu)/src/target/i386/tcg/
 	mkdir -p $(qemu)/obj
 	$(step) 3 "Building QEMU" qemu 1600 sh -ec 'cd $(qemu)/obj; \
-		[ -e configured ] || { ../src/configure $(qemu_options); touch configured; }; \
+		grep -sqxe "$(qemu_options)" configured || ../src/configure $(qemu_options); \
+		echo "$(qemu_options)" >configured; \
 		ninja -j$(shell nproc) qemu-system-x86_64'
 	touch $@
 
 $(cache)/sums/init: FORCE
-	sha1sum vm/init /bin/busybox | $(update)
+	sha1sum vm/init | $(update)
 
-$(cache)/initramfs.cpio: $(cache)/sums/init
-	install -Dt $(cache)/initramfs vm/init /bin/busybox
+$(cache)/busybox/src:
+	$(step) 3 "Fetching busybox" busybox 100 scripts/fetch busybox $(@D)
+
+$(cache)/initramfs.cpio: $(cache)/sums/init $(cache)/busybox/src
+	install -Dt $(cache)/initramfs vm/init $(cache)/busybox/src/bin/busybox
 	printf '%s\n' init busybox | cpio -o -H newc -R 0:0 -D $(cache)/initramfs --quiet >$@.new
 	mv $@.new $@
 
@@ -80,7 +84,7 @@ $(sums)/origin: FORCE
 		-printf '%T@ %s %P\n'; } | sha1sum | $(update)
 
 $(work)/fetched: $(sums)/origin
-	$(step) 4 "Fetching Linux $(BASE)" linux-$(BASE)-source 25 scripts/fetch linux $(work)
+	$(step) 4 "Fetching Linux $(BASE)" linux-$(BASE)-source 21 scripts/fetch linux $(work)
 	touch $@
 
 $(sums)/queue: $(work)/fetched FORCE
@@ -127,7 +131,7 @@ $(work)/patched$(flavor)/all-modules: $(work)/patched$(flavor)/bzImage
 # What runs in the guest
 
 $(sums)/perf: $(sums)/queue
-	$(call tree_sums,'^tools/(perf|lib|include|arch)/') | $(update)
+	$(call tree_sums,'^tools/(perf|lib|include|arch)/') | cat - vm/perf.options | $(update)
 
 $(work)/perf/built: $(sums)/perf
 	scripts/queue push
@@ -163,4 +167,6 @@ $(cache)/bin/%: $(cache)/sums/programs/%
 	gcc -O2 -Wall -Werror -o $@ $(program_source) \
 		$(if $(filter %.S,$(program_source)),-nostdlib -static,-pthread -lm)
 
-programs: $(addprefix $(cache)/bin/,$(basename $(notdir $(program_sources))))
+programs := $(addprefix $(cache)/bin/,$(basename $(notdir $(program_sources))))
+programs: $(programs)
+	rm -f $(filter-out $(programs),$(wildcard $(cache)/bin/*))
