@@ -34,7 +34,7 @@ run_kunit() {
 	guest --append "kunit.enable=1 kunit.autorun=1 kunit.filter_glob=$1 log_buf_len=4M" \
 		"${@:2}" -- dmesg -t |
 		sed -n '/^KTAP version/,$p' | tee kunit.log &&
-		/usr/bin/python3 -B "$work/src/tools/testing/kunit/kunit.py" parse kunit.log
+		/usr/bin/python3 -B "$work/src/tools/testing/kunit/kunit.py" parse "$PWD/kunit.log"
 }
 
 # Each takes the options and the command of "truecount run".
