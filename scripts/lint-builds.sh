@@ -90,7 +90,7 @@ check_sparse() {
 	build source
 	mapfile -t objects < <(scripts/queue files | kernel_objects | grep -vE '(_test|_kunit)\.o')
 	configure "$work/src" sparse allnoconfig <vm/kernel.config
-	"${kbuild[@]}" C=2 "${objects[@]}" 2>&1 | tee "$lint/sparse.out"
+	"${kbuild[@]}" C=2 CF=-fmax-warnings=unlimited "${objects[@]}" 2>&1 | tee "$lint/sparse.out"
 	for file in "${objects[@]}"; do
 		grep -q "CHECK .*${file%.o}.c" "$lint/sparse.out" || die "sparse skipped $file"
 	done
