@@ -7,7 +7,8 @@ kernel_objects() { sed -En 's/^((arch|kernel)\/.*)\.c$/\1.o/p'; }
 # Sets $kbuild to the command that builds with it, warnings being errors.
 configure() {
 	mkdir -p "$lint/obj-$2"
-	cat >"$lint/obj-$2/wanted.config"
+	# The guest has no Intel driver, but the patches touch it.
+	sed '/CPU_SUP_AMD=y/a CONFIG_CPU_SUP_INTEL=y' >"$lint/obj-$2/wanted.config"
 	kbuild=(make -L -C "$1" "O=$lint/obj-$2" "${@:4}")
 	"${kbuild[@]}" -s KCONFIG_ALLCONFIG="$lint/obj-$2/wanted.config" "$3"
 	"${kbuild[@]}" -s prepare
@@ -62,8 +63,6 @@ build_in() {
 }
 
 check_configs() {
-	local no_tests='^(arch|kernel)/[^ ]*[^t]\.o$|report\.o$'
-
 	grep -v 64BIT vm/kernel.config | build_in i386 allnoconfig . ARCH=i386
 	grep -v FUNCTION_GRAPH vm/kernel.config | build_in no-graph allnoconfig ^kernel/trace/
 	grep -v FUNCTION_PROFILER vm/kernel.config |
@@ -77,8 +76,8 @@ check_configs() {
 	{
 		dpkg-deb --fsys-tarfile "$lint"/linux-config-*.deb |
 			tar -xO --wildcards '*/config.amd64_none_amd64.xz' | xz -d
-		echo CONFIG_FUNCTION_PROFILER=y
-	} | build_in debian alldefconfig "$no_tests"
+		grep -E 'FUNCTION_PROFILER|KUNIT' vm/kernel.config
+	} | build_in debian alldefconfig .
 }
 
 # Debian 12's sparse is too old for 7.3, so it checks the backport.
