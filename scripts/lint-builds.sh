@@ -64,7 +64,7 @@ build_in() {
 
 check_configs() {
 	grep -v 64BIT vm/kernel.config | build_in i386 allnoconfig . ARCH=i386
-	grep -v FUNCTION_GRAPH vm/kernel.config | build_in no-graph allnoconfig ^kernel/trace/
+	grep -v FUNCTION_GRAPH vm/kernel.config | build_in no-graph allnoconfig '/trace/(ftrace|trace|tests)'
 	grep -v FUNCTION_PROFILER vm/kernel.config |
 		build_in no-profiler allnoconfig '^kernel/trace/(ftrace|fgraph|trace)\.o'
 	build_in arm64 allnoconfig ^kernel/ ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu- <vm/kernel.config
