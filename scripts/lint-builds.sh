@@ -63,7 +63,8 @@ build_in() {
 }
 
 check_configs() {
-	grep -v 64BIT vm/kernel.config | build_in i386 allnoconfig . ARCH=i386
+	# i386 has no graph tracer with -Os.
+	grep -vE '64BIT|FOR_SIZE' vm/kernel.config | build_in i386 allnoconfig . ARCH=i386
 	grep -v FUNCTION_GRAPH vm/kernel.config | build_in no-graph allnoconfig '/trace/(ftrace|trace|tests)'
 	grep -v FUNCTION_PROFILER vm/kernel.config |
 		build_in no-profiler allnoconfig '^kernel/trace/(ftrace|fgraph|trace)\.o'
