@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Which event holds PMC2, and what happens when that changes */
+#include "retire.h"
+
+TEST_F(retire, exact_then_instructions_then_oldest)
+{
+	int older = open_event(BRANCH_MISSES, RUNNING);
+	int newer = open_event(BRANCHES, RUNNING);
+	int instructions, exact;
+
+	EXPECT_TRUE(is_corrected(older));
+
+	instructions = open_event(INSTRUCTIONS, RUNNING);
+	EXPECT_TRUE(is_corrected(instructions));
+	EXPECT_TRUE(is_uncorrected(older));
+
+	exact = open_event(BRANCHES, EXACT | RUNNING);
+	EXPECT_TRUE(is_corrected(exact));
+	EXPECT_TRUE(is_uncorrected(instructions));
+	EXPECT_TRUE(is_uncorrected(newer));
+}
+
+/* CPU-wide events are not scheduled afresh by a context switch. */
+TEST_F(retire, next_is_corrected_when_the_holder_goes)
+{
+	int first = open_event(INSTRUCTIONS, CPU_WIDE | RUNNING);
+	int second = open_event(BRANCHES, CPU_WIDE | RUNNING);
+	int third = open_event(BRANCH_MISSES, CPU_WIDE | RUNNING);
+
+	EXPECT_TRUE(is_corrected(first));
+	close(first);
+	EXPECT_TRUE(is_corrected(second));
+	ioctl(second, PERF_EVENT_IOC_DISABLE, 0);
+	EXPECT_TRUE(is_corrected(third));
+	ioctl(second, PERF_EVENT_IOC_ENABLE, 0);
+	EXPECT_TRUE(is_corrected(second));
+	EXPECT_TRUE(is_uncorrected(third));
+}
+
+TEST_F(retire, sampling_leaves_pmc2_when_there_is_room)
+{
+	int fds[NR_COUNTERS];
+
+	for (int i = 0; i < NR_COUNTERS; i++)
+		fds[i] = open_event(BRANCHES, SAMPLING | CPU_WIDE | RUNNING);
+
+	ASSERT_EQ(counter_of(fds[0]), 0);
+	close(fds[0]);
+
+	for (int i = 1; i < NR_COUNTERS; i++)
+		EXPECT_TRUE(counter_of(fds[i]) != PMC2 && is_uncorrected(fds[i]));
+}
+
+TEST_F(retire, system_wide_event_starves_nobody)
+{
+	int system_wide = open_event(INSTRUCTIONS, CPU_WIDE | RUNNING);
+	int task = open_event(INSTRUCTIONS, RUNNING);
+
+	usleep(1000);
+	EXPECT_TRUE(is_corrected(system_wide));
+	EXPECT_TRUE(is_uncorrected(task));
+	EXPECT_TRUE(never_multiplexed(system_wide));
+	EXPECT_TRUE(never_multiplexed(task));
+}
+
+TEST_F(retire, exact_takes_pmc2_from_a_pinned_system_wide_event)
+{
+	int system_wide = open_event(INSTRUCTIONS, CPU_WIDE | PINNED);
+	int task = open_event(INSTRUCTIONS, EXACT);
+
+	run_loop(LOOPS);
+	EXPECT_COUNT(count_of(task), LOOP_INSTRUCTIONS(LOOPS));
+	EXPECT_TRUE(never_multiplexed(system_wide));
+}
+
+TEST_F(retire, rdpmc_agrees_with_read_across_moves)
+{
+	int fd = open_event(BRANCHES, RUNNING);
+	struct perf_event_mmap_page *page = map_event(fd);
+	int rival = open_event(INSTRUCTIONS, 0);
+
+	ASSERT_NE(page, NULL);
+
+	for (int i = 0; i < 20; i++) {
+		__u64 before, count;
+
+		ioctl(rival, i % 2 ? PERF_EVENT_IOC_DISABLE : PERF_EVENT_IOC_ENABLE, 0);
+		EXPECT_EQ(page->index - 1 == PMC2, i % 2);
+
+		spin(2 * LOOPS);
+		before = count_of(fd);
+		count = rdpmc_count(page);
+		EXPECT_GE(count, before);
+		EXPECT_LE(count, count_of(fd));
+
+		/* No move lost what came before it. */
+		EXPECT_GE(count, (i + 1) * LOOPS);
+	}
+}
+
+TEST_F(retire, cpu_hotplug)
+{
+	int fd = open_event(INSTRUCTIONS, 0);
+
+	if (!pin_to_cpu(1))
+		SKIP(return, "cannot run on CPU 1");
+
+	run_loop(LOOPS);
+	ASSERT_GE(open_event(BRANCHES, EXACT | CPU_WIDE | RUNNING), 0);
+
+	/* This task is pushed off the CPU while its PMC2 is held. */
+	if (write_file(CPU1_ONLINE, "0"))
+		SKIP(return, "cannot take CPU 1 offline");
+
+	run_loop(LOOPS);
+	ASSERT_EQ(write_file(CPU1_ONLINE, "1"), 0);
+	ASSERT_TRUE(pin_to_cpu(1));
+	run_loop(LOOPS);
+
+	EXPECT_COUNT(count_of(fd), 3 * LOOP_INSTRUCTIONS(LOOPS));
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,217 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The corrected counter has no overflow interrupt. The events here are
+ * CPU-wide, or every context switch would reload them and hide a fault.
+ *
+ * Real counters take hours to wrap, so the wrap_* tests need an emulated PMU
+ * that multiplies what a counter without an interrupt counts.
+ */
+#include <time.h>
+
+#include "retire.h"
+
+#define TIMER_EVENT_ID	"/sys/kernel/tracing/events/timer/timer_expire_entry/id"
+
+/* The timer's period, with room for the timer wheel's rounding */
+#define RELOAD_US	1200000
+
+#define MIN_SCALE	(1ULL << 16)
+#define STEP		(1ULL << 45)
+#define STEPS_TO_WRAP	((1ULL << COUNTER_BITS) / STEP)
+
+/* What one futile wait for an overflow interrupt takes */
+#define OVERFLOW_WAIT_NS	50000
+
+struct wrap {
+	__u64 scale;
+	int cycles;
+	int instructions;
+};
+
+/* Cycles interrupt, so they are not scaled: they give the true count. */
+static void open_wrap(struct __test_metadata *_metadata, struct wrap *wrap)
+{
+	int fd = open_event(INSTRUCTIONS, 0);
+
+	run_loop(1000);
+	wrap->scale = count_of(fd) / LOOP_INSTRUCTIONS(1000);
+	close(fd);
+
+	if (wrap->scale < MIN_SCALE && kernel_has_workaround())
+		SKIP(return, "needs an emulated PMU that scales its counts");
+	ASSERT_GE(wrap->scale, MIN_SCALE);
+
+	wrap->cycles = open_event(CYCLES, CPU_WIDE);
+	wrap->instructions = open_member(wrap->cycles, INSTRUCTIONS, CPU_WIDE);
+	ASSERT_GE(wrap->instructions, 0);
+	start_events();
+}
+
+static void advance(struct wrap *wrap)
+{
+	spin(STEP / wrap->scale & ~1UL);
+}
+
+TEST_F(retire, wrap_read)
+{
+	struct wrap wrap = {};
+
+	open_wrap(_metadata, &wrap);
+	if (!wrap.instructions)
+		return;
+
+	for (int i = 0; i < 3 * STEPS_TO_WRAP; i++) {
+		advance(&wrap);
+		usleep(RELOAD_US);
+	}
+
+	stop_events();
+	EXPECT_GE(count_of(wrap.instructions), 2ULL << COUNTER_BITS);
+	EXPECT_EQ(count_of(wrap.instructions), count_of(wrap.cycles) * wrap.scale);
+}
+
+TEST_F(retire, wrap_rdpmc)
+{
+	struct perf_event_mmap_page *instructions, *cycles;
+	struct wrap wrap = {};
+
+	open_wrap(_metadata, &wrap);
+	if (!wrap.instructions)
+		return;
+
+	instructions = map_event(wrap.instructions);
+	cycles = map_event(wrap.cycles);
+	ASSERT_TRUE(instructions && cycles);
+
+	for (int i = 0; i < 3 * STEPS_TO_WRAP; i++) {
+		__u64 before, count;
+
+		advance(&wrap);
+		before = rdpmc_count(cycles);
+		count = rdpmc_count(instructions);
+		ASSERT_GE(count, before * wrap.scale);
+		ASSERT_LE(count, rdpmc_count(cycles) * wrap.scale);
+		usleep(RELOAD_US);
+	}
+}
+
+/* Starting and stopping a task's event disables the PMU. */
+static __s64 fastest_toggle_ns(int fd)
+{
+	__s64 fastest = INT64_MAX;
+
+	for (int i = 0; i < 10; i++) {
+		struct timespec start, end;
+		__s64 ns;
+
+		clock_gettime(CLOCK_MONOTONIC, &start);
+		ioctl(fd, PERF_EVENT_IOC_ENABLE, 0);
+		ioctl(fd, PERF_EVENT_IOC_DISABLE, 0);
+		clock_gettime(CLOCK_MONOTONIC, &end);
+
+		ns = (end.tv_sec - start.tv_sec) * 1000000000LL + end.tv_nsec - start.tv_nsec;
+		fastest = ns < fastest ? ns : fastest;
+	}
+
+	return fastest;
+}
+
+TEST_F(retire, wrap_does_not_slow_disabling)
+{
+	__s64 below_zero, past_zero;
+	struct wrap wrap = {};
+	int fd;
+
+	open_wrap(_metadata, &wrap);
+	if (!wrap.instructions)
+		return;
+
+	ASSERT_NE(map_event(wrap.instructions), NULL);
+	fd = open_event(CYCLES, 0);
+	below_zero = fastest_toggle_ns(fd);
+
+	/* Go round again if the timer reloaded the counter meanwhile. */
+	do {
+		while (signed_counter(PMC2) < 0)
+			advance(&wrap);
+		past_zero = fastest_toggle_ns(fd);
+	} while (signed_counter(PMC2) < 0);
+
+	EXPECT_LT(past_zero, below_zero + OVERFLOW_WAIT_NS / 2);
+}
+
+/* Count the timer's expiries on this CPU. Returns -1 without the tracepoint. */
+static int watch_timer(void)
+{
+	struct perf_event_attr attr = event_attr(atoi(read_file(TIMER_EVENT_ID)), RUNNING);
+	FILE *symbols = fopen("/proc/kallsyms", "r");
+	char line[512], filter[64] = "function == 0";
+	int fd;
+
+	while (symbols && fgets(line, sizeof(line), symbols)) {
+		if (strstr(line, " amd_retire_reload\n")) {
+			snprintf(filter, sizeof(filter), "function == 0x%.16s", line);
+			break;
+		}
+	}
+	if (symbols)
+		fclose(symbols);
+
+	attr.type = PERF_TYPE_TRACEPOINT;
+	attr.exclude_kernel = 0;
+	fd = open_attr(&attr, CPU_WIDE, -1);
+
+	return ioctl(fd, PERF_EVENT_IOC_SET_FILTER, filter) ? -1 : fd;
+}
+
+static int expiries_in_two_periods(int timer)
+{
+	ioctl(timer, PERF_EVENT_IOC_RESET, 0);
+	usleep(2 * RELOAD_US);
+	return count_of(timer);
+}
+
+TEST_F(retire, timer_runs_only_for_a_corrected_event)
+{
+	int timer = watch_timer();
+	int fd;
+
+	if (timer < 0)
+		SKIP(return, "needs the timer tracepoints");
+
+	fd = open_event(INSTRUCTIONS, CPU_WIDE | RUNNING);
+	EXPECT_GE(expiries_in_two_periods(timer), 2);
+
+	close(fd);
+	EXPECT_LE(expiries_in_two_periods(timer), 1);
+
+	ASSERT_GE(open_event(INSTRUCTIONS, SAMPLING | CPU_WIDE | RUNNING), 0);
+	ASSERT_GE(open_event(INSTRUCTIONS, CPU_WIDE), 0);
+	set_mode("off");
+	ASSERT_GE(open_event(INSTRUCTIONS, CPU_WIDE | RUNNING), 0);
+	EXPECT_EQ(expiries_in_two_periods(timer), 0);
+}
+
+TEST_F(retire, timer_survives_cpu_hotplug)
+{
+	int timer;
+
+	if (!pin_to_cpu(1))
+		SKIP(return, "cannot run on CPU 1");
+
+	ASSERT_GE(open_event(INSTRUCTIONS, CPU_WIDE | RUNNING), 0);
+	if (write_file(CPU1_ONLINE, "0"))
+		SKIP(return, "cannot take CPU 1 offline");
+
+	ASSERT_EQ(write_file(CPU1_ONLINE, "1"), 0);
+	ASSERT_TRUE(pin_to_cpu(1));
+	ASSERT_GE(open_event(INSTRUCTIONS, CPU_WIDE | RUNNING), 0);
+
+	timer = watch_timer();
+	if (timer < 0)
+		SKIP(return, "needs the timer tracepoints");
+
+	EXPECT_GE(expiries_in_two_periods(timer), 2);
+}
+
+TEST_HARNESS_MAIN
