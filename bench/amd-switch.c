@@ -31,7 +31,8 @@ static const struct scenario {
 } scenarios[] = {
 	{ "1 event", { 0xc0 } },
 	{ "6 events", { 0xc3, 0xc2, 0x76, 0xc0, 0xa9, 0x964 } },
-	{ "2 + 1 CPU-wide", { 0x76, 0xc0 }, 0xc0 },
+	{ "2, outranked by 1 CPU-wide", { 0x76, 0xc0 }, 0xc0 },
+	{ "2, outranking 1 CPU-wide", { 0x76, 0xc0 }, 0xc2 },
 };
 
 static void open_event(uint64_t config, int pid, int cpu)

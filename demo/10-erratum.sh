@@ -1,31 +1,41 @@
 #!/bin/bash
-# run: --icount
+# run: --icount --cpus 1
 # Erratum 1292 under perf, on a program whose every instruction is known.
 set -eu
 cd "$(mktemp -d)"
 
+# From amd-known-loop.S
 loops=2000000
 instructions=$((10 * loops + 5))
 branches=$((2 * loops + 1))
-as --defsym LOOPS=$loops -o loop.o "$(dirname "$0")/10-known-loop.S"
-ld -o loop loop.o
 
+mode_file=/sys/bus/event_source/devices/cpu/retire_erratum
 row() { printf '%s\t%s\t%s\t%s\n' "$@"; }
+perf_stat() { perf stat -x, -o stat.csv --all-user "$@" amd-known-loop 2>stat.log; }
 
-# field N EVENT: from the first line of perf stat's CSV for that event
-field() {
-	awk -F, -v n="$1" -v event="$2" '$3 ~ "^" event "(:u)?$" { print $n; exit }' stat.csv
-}
+# field N EVENT: from that event's first line in the last perf_stat
+field() { awk -F, -v n="$1" -v event="$2" '$3 == event { print $n; exit }' stat.csv; }
 
-perf_stat() { perf stat -x, -o stat.csv --all-user "$@" ./loop 2>&- || true; }
-
-# Prints where the instructions event of a perf command is, from the registers.
-placement() {
-	taskset -c 0 perf "$@" -e instructions:u -- amd-counter-of 0xc0
-}
+# placement PERF_ARGS...: what the registers say while that command runs
+placement() { perf "$@" -o /dev/null -e instructions:u -- amd-counter-of 0xc0; }
 
 perf_stat -e instructions
 row "instructions of a known loop" $instructions "$(field 1 instructions)" 0
-row "counting event: counter, bits" "PMC2, bit 43" "$(placement stat -o /dev/null)" =
-row "sampling event: counter, bits" "PMC0, bit 20" \
-	"$(placement record -q -B -N --no-bpf-event --synth=no -c 1000000 -o /dev/null)" =
+row "counting event is on" "PMC2, bit 43" "$(placement stat)" =
+row "sampling event is on" "PMC0, bit 20" "$(placement record -qBN --synth=no -c 1000000)" =
+
+# The stock kernel has no modes, so it gives the same answers three times.
+for mode in auto strict off; do
+	[[ ! -e $mode_file ]] || echo $mode >$mode_file
+	judged=-
+	[[ $mode != auto ]] || judged=0
+
+	perf_stat -e '{instructions,branches}'
+	row "$mode: {instructions,branches}, instructions" $instructions \
+		"$(field 1 instructions)" $judged
+	row "$mode: {instructions,branches}, branches" $branches "$(field 1 branches)" -
+
+	perf_stat
+	row "$mode: plain perf stat, instructions" $instructions "$(field 1 instructions)" -
+	row "$mode: plain perf stat, % of time counted" - "$(field 5 instructions)" -
+done

@@ -1,23 +1,22 @@
 # shellcheck shell=bash
 # Erratum 1292. tests/slow/kvm.sh runs the one selftest that is left out here.
+export PMU_EMULATED=1
 programs=()
 for name in events groups holder inherit modes stress; do
 	programs+=(-t "pmu:retire_$name")
 done
 
-# perf test speaks no TAP, and exits with 0 on a skip.
-perf_test='echo 1..1; perf test -v "erratum 1292" 2>&1 | tee /dev/stderr | grep -q ": Ok" ||
-	printf "not "; echo ok 1 perf test'
-
 kunit amd_retire
 
 for expect in passes fails_on_stock; do
 	SKIPS=boot_option $expect --icount -- run_kselftest.sh "${programs[@]}"
-	$expect --icount --count-scale $((1 << 24)) -- run_kselftest.sh -t pmu:retire_reload
+	$expect --icount --count-scale $((1 << 24)) -- \
+		run_kselftest.sh --override-timeout 9000 -t pmu:retire_reload
 	SKIPS=guest_promises $expect --machine vermeer -- run_kselftest.sh -t pmu:retire_unaffected
 	SKIPS=other_model $expect --machine milan-guest -- run_kselftest.sh -t pmu:retire_unaffected
 done
 
 passes --icount --machine milan-guest --append amd_retire_erratum=strict -- \
 	run_kselftest.sh -t pmu:retire_modes
-passes -- sh -c "$perf_test"
+passes -- perf_test "erratum 1292"
+passes --machine milan-guest -- perf_test "erratum 1292"

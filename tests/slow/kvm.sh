@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # needs: kvm
 # A guest of the test machine's own KVM, while the test machine holds PMC2.
+export PMU_EMULATED=1
 for expect in passes fails_on_stock; do
 	$expect -- sh -c 'modprobe kvm-amd && run_kselftest.sh -t pmu:retire_kvm'
 done

@@ -16,6 +16,7 @@
 #include <perf/threadmap.h>
 
 #include "counts.h"
+#include "debug.h"
 #include "evlist.h"
 #include "evsel.h"
 #include "pmu.h"
@@ -203,29 +204,33 @@ void amd_retire__stat_open_failed(struct perf_stat_config *config, struct evsel 
 	FILE *out = prose_stream(config);
 	char msg[BUFSIZ];
 
-	/* With no other event, it stops and gives the reason itself. */
-	if (evlist__first(evsel->evlist) == evlist__last(evsel->evlist))
+	/* With -v, or with no other event, it gives the reason itself. */
+	if (verbose > 0 || evlist__first(evsel->evlist) == evlist__last(evsel->evlist))
 		return;
 
 	if (out && amd_retire__open_strerror(evsel, err, msg, sizeof(msg)))
 		fprintf(out, "%s\n", msg);
 }
 
-static bool ran_affected(struct evsel *evsel)
+static bool has_run(struct evsel *evsel, struct perf_counts *counts)
 {
 	int nr_threads = perf_thread_map__nr(evsel->core.threads);
 
-	if (!is_affected(evsel) || !evsel->supported || !evsel->counts)
-		return false;
-
-	for (int cpu = 0; cpu < evsel__nr_cpus(evsel); cpu++) {
+	for (int cpu = 0; counts && cpu < evsel__nr_cpus(evsel); cpu++) {
 		for (int thread = 0; thread < nr_threads; thread++) {
-			if (perf_counts(evsel->counts, cpu, thread)->run)
+			if (perf_counts(counts, cpu, thread)->run)
 				return true;
 		}
 	}
 
 	return false;
+}
+
+/* With -I, evsel->counts has only the last interval. */
+static bool ran_affected(struct evsel *evsel)
+{
+	return is_affected(evsel) && evsel->supported &&
+	       (has_run(evsel, evsel->counts) || has_run(evsel, evsel->prev_raw_counts));
 }
 
 static bool compete(struct evsel *a, struct evsel *b)

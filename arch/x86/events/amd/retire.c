@@ -12,8 +12,8 @@
  * and the set is final. A preference thus never keeps an event off the PMU.
  */
 #include <linux/array_size.h>
+#include <linux/irq_work.h>
 #include <linux/perf_event.h>
-#include <linux/string.h>
 
 #include "../perf_event.h"
 #include "retire.h"
@@ -139,7 +139,7 @@ amd_retire_get_event_constraints(struct cpu_hw_events *cpuc, int idx,
 {
 	bool holder = event == cpuc->pmc2_holder;
 
-	if (is_counter_pair(&event->hw))
+	if (is_counter_pair(&event->hw) && !has_amd_brs(&event->hw))
 		return holder ? &pair_on_pmc2 : &pair_anywhere;
 
 	if (holder || is_strict(event))
@@ -206,9 +206,27 @@ static bool try_holder(struct cpu_hw_events *cpuc, struct perf_event *holder)
 	if (perf_assign_events(constraints, n, wmin, NR_COUNTERS, NR_COUNTERS, assign))
 		return false;
 
-	memcpy(cpuc->assign, assign, n * sizeof(*assign));
+	for (int i = 0; i < n; i++) {
+		/* A vacated counter must be cleared before RDPMC can see it. */
+		__set_bit(cpuc->assign[i], cpuc->dirty);
+		cpuc->assign[i] = assign[i];
+	}
+
 	return true;
 }
+
+static void amd_retire_promote(struct irq_work *work)
+{
+	struct cpu_hw_events *cpuc = this_cpu_ptr(&cpu_hw_events);
+
+	guard(irqsave)();
+
+	perf_pmu_disable(cpuc->pmu);
+	cpuc->pmc2_held_by_task = false;
+	perf_pmu_enable(cpuc->pmu);
+}
+
+static DEFINE_PER_CPU(struct irq_work, promote_work) = IRQ_WORK_INIT_LAZY(amd_retire_promote);
 
 /*
  * The scheduler puts events back on the counters that they last had, so after
@@ -230,6 +248,19 @@ static bool amd_retire_reassign(struct cpu_hw_events *cpuc)
 		if (!is_sampling_event(event) && (!best || outranks(event, best)))
 			best = event;
 	}
+
+	/*
+	 * A task that held PMC2 has left only CPU-wide events behind. It may be
+	 * right back, and two moves on every context switch would be costly, so
+	 * keep its place until the next tick.
+	 */
+	if (best != occupant && cpuc->pmc2_held_by_task && !cpuc->n_added &&
+	    best && !best->hw.target) {
+		irq_work_queue(this_cpu_ptr(&promote_work));
+		return false;
+	}
+
+	cpuc->pmc2_held_by_task = best && best->hw.target;
 
 	if (best == occupant)
 		return false;

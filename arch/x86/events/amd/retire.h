@@ -41,5 +41,6 @@ void amd_retire_init(void);
 
 /* retire_reload.c */
 void amd_retire_reload_init(void);
+void amd_retire_stop_reloading(void);
 
 #endif /* _X86_EVENTS_AMD_RETIRE_H */

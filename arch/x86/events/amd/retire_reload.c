@@ -6,10 +6,6 @@
  * The counter starts below zero. Once past zero, it has 2^47 events to go until
  * its sign flips, which is where RDPMC users would lose 2^48. At eight events a
  * cycle that takes an hour, so a late timer does no harm.
- *
- * Arming and deleting a timer on every context switch would cost more than the
- * rest of the workaround. It is armed when a corrected event starts, and lapses
- * on the first expiry that finds none.
  */
 #include <linux/jiffies.h>
 #include <linux/percpu.h>
@@ -19,17 +15,9 @@
 #include "../perf_event.h"
 #include "retire.h"
 
-#define RELOAD_INTERVAL		HZ
+#define RELOAD_INTERVAL		(60 * HZ)
 
 static DEFINE_PER_CPU(struct timer_list, reload_timer);
-
-static __always_inline void arm_timer(void)
-{
-	struct timer_list *timer = this_cpu_ptr(&reload_timer);
-
-	if (!timer_pending(timer))
-		mod_timer(timer, jiffies + RELOAD_INTERVAL);
-}
 
 static struct perf_event *running_corrected_event(void)
 {
@@ -52,11 +40,6 @@ static void amd_retire_reload(struct timer_list *timer)
 	if (!event)
 		return;
 
-	arm_timer();
-
-	if (x86_perf_event_update(event) & BIT_ULL(x86_pmu.cntval_bits - 1))
-		return;
-
 	perf_pmu_disable(event->pmu);
 
 	/* Until now, an NMI could have throttled the event's group. */
@@ -71,15 +54,21 @@ static void amd_retire_reload(struct timer_list *timer)
 static void amd_retire_enable_event(struct perf_event *event)
 {
 	if (amd_retire_is_corrected(event))
-		arm_timer();
+		mod_timer(this_cpu_ptr(&reload_timer), jiffies + RELOAD_INTERVAL);
 
 	x86_pmu_enable_event(event);
 }
 
-/* Left pending, the timer would move to another CPU and seem armed here. */
-static void amd_retire_cpu_dying(int cpu)
+/**
+ * amd_retire_stop_reloading - Stop the timer along with this CPU's corrected event
+ *
+ * Throttling stops events from an NMI, which cannot take the timer's lock. The
+ * timer then expires without effect, unless the event restarts first.
+ */
+void amd_retire_stop_reloading(void)
 {
-	timer_delete(per_cpu_ptr(&reload_timer, cpu));
+	if (!in_nmi())
+		timer_delete(this_cpu_ptr(&reload_timer));
 }
 
 void __init amd_retire_reload_init(void)
@@ -89,6 +78,5 @@ void __init amd_retire_reload_init(void)
 	for_each_possible_cpu(cpu)
 		timer_setup(per_cpu_ptr(&reload_timer, cpu), amd_retire_reload, TIMER_PINNED);
 
-	x86_pmu.enable		= amd_retire_enable_event;
-	x86_pmu.cpu_dying	= amd_retire_cpu_dying;
+	x86_pmu.enable = amd_retire_enable_event;
 }

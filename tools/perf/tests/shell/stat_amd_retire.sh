@@ -36,7 +36,7 @@ fi
 trap 'echo "$saved_mode" > $mode_file' EXIT
 
 if ! echo auto 2>/dev/null > $mode_file; then
-	stat_in off -e cpu/instructions,exact=1/ true
+	stat_in off -e cycles,cpu/instructions,exact=1/ true
 	expect_lines 1 'under a hypervisor, exact=1 needs the boot option'
 	exit $err
 fi
@@ -47,7 +47,7 @@ stat_in auto -e branches,cycles,instructions,r1000000c7,r1c7,branch-loads \
 expect_lines 1 '^Erratum 1292: branches, r1000000c7, branch-loads ran uncorrected.*exact=1'
 
 echo "exact=1 outranks instructions, and a misplaced one is explained"
-stat_in auto -e instructions,cpu/branches,exact=1/,cpu/cycles,exact=1/ true
+stat_in auto -I 100 -e instructions,cpu/branches,exact=1/,cpu/cycles,exact=1/ true
 expect_lines 1 '^Erratum 1292: instructions ran uncorrected'
 expect_lines 1 'exact=1 is only for the retire events'
 

@@ -16,6 +16,6 @@ endif
 
 CFLAGS += -O1 -Wall -pthread $(KHDR_INCLUDES)
 LDLIBS += -lm
-LOCAL_HDRS += pmu.h retire.h
+LOCAL_HDRS += pmu.h retire.h retire_checks.h
 
 include ../lib.mk

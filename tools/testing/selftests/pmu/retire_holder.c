@@ -37,6 +37,22 @@ TEST_F(retire, next_is_corrected_when_the_holder_goes)
 	EXPECT_TRUE(is_uncorrected(third));
 }
 
+/* A task's place is kept until the next tick. */
+TEST_F(retire, system_wide_is_corrected_when_a_task_lets_go)
+{
+	int system_wide = open_event(BRANCHES, CPU_WIDE | RUNNING);
+	int task = open_event(INSTRUCTIONS, RUNNING);
+
+	EXPECT_TRUE(is_corrected(task));
+	if (!pin_to_cpu(1))
+		SKIP(return, "cannot run on CPU 1");
+
+	close(task);
+	usleep(50000);
+	ASSERT_TRUE(pin_to_cpu(0));
+	EXPECT_TRUE(is_corrected(system_wide));
+}
+
 TEST_F(retire, sampling_leaves_pmc2_when_there_is_room)
 {
 	int fds[NR_COUNTERS];

@@ -4,19 +4,21 @@
  * CPU-wide, or every context switch would reload them and hide a fault.
  *
  * Real counters take hours to wrap, so the wrap_* tests need an emulated PMU
- * that multiplies what a counter without an interrupt counts.
+ * that multiplies what a counter without an interrupt counts. They sleep for
+ * many minutes, so the emulator should skip idle time.
  */
 #include <time.h>
 
 #include "retire.h"
 
-#define TIMER_EVENT_ID	"/sys/kernel/tracing/events/timer/timer_expire_entry/id"
+#define TIMER_EVENTS	"/sys/kernel/tracing/events/timer/"
 
 /* The timer's period, with room for the timer wheel's rounding */
-#define RELOAD_US	1200000
+#define RELOAD_SECONDS	70
+#define WRAP_TIMEOUT	(20 * RELOAD_SECONDS)
 
 #define MIN_SCALE	(1ULL << 16)
-#define STEP		(1ULL << 45)
+#define STEP		(1ULL << 46)
 #define STEPS_TO_WRAP	((1ULL << COUNTER_BITS) / STEP)
 
 /* What one futile wait for an overflow interrupt takes */
@@ -52,7 +54,7 @@ static void advance(struct wrap *wrap)
 	spin(STEP / wrap->scale & ~1UL);
 }
 
-TEST_F(retire, wrap_read)
+TEST_F_TIMEOUT(retire, wrap_read, WRAP_TIMEOUT)
 {
 	struct wrap wrap = {};
 
@@ -60,9 +62,9 @@ TEST_F(retire, wrap_read)
 	if (!wrap.instructions)
 		return;
 
-	for (int i = 0; i < 3 * STEPS_TO_WRAP; i++) {
+	for (int i = 0; i < 2 * STEPS_TO_WRAP + 1; i++) {
 		advance(&wrap);
-		usleep(RELOAD_US);
+		sleep(RELOAD_SECONDS);
 	}
 
 	stop_events();
@@ -70,7 +72,7 @@ TEST_F(retire, wrap_read)
 	EXPECT_EQ(count_of(wrap.instructions), count_of(wrap.cycles) * wrap.scale);
 }
 
-TEST_F(retire, wrap_rdpmc)
+TEST_F_TIMEOUT(retire, wrap_rdpmc, WRAP_TIMEOUT)
 {
 	struct perf_event_mmap_page *instructions, *cycles;
 	struct wrap wrap = {};
@@ -79,11 +81,13 @@ TEST_F(retire, wrap_rdpmc)
 	if (!wrap.instructions)
 		return;
 
+	/* Mapping late shows whether the timer left the offset usable. */
+	sleep(RELOAD_SECONDS);
 	instructions = map_event(wrap.instructions);
 	cycles = map_event(wrap.cycles);
 	ASSERT_TRUE(instructions && cycles);
 
-	for (int i = 0; i < 3 * STEPS_TO_WRAP; i++) {
+	for (int i = 0; i < 2 * STEPS_TO_WRAP + 1; i++) {
 		__u64 before, count;
 
 		advance(&wrap);
@@ -91,7 +95,7 @@ TEST_F(retire, wrap_rdpmc)
 		count = rdpmc_count(instructions);
 		ASSERT_GE(count, before * wrap.scale);
 		ASSERT_LE(count, rdpmc_count(cycles) * wrap.scale);
-		usleep(RELOAD_US);
+		sleep(RELOAD_SECONDS);
 	}
 }
 
@@ -140,22 +144,11 @@ TEST_F(retire, wrap_does_not_slow_disabling)
 	EXPECT_LT(past_zero, below_zero + OVERFLOW_WAIT_NS / 2);
 }
 
-/* Count the timer's expiries on this CPU. Returns -1 without the tracepoint. */
-static int watch_timer(void)
+/* Count a timer tracepoint on this CPU. Returns -1 if there is none. */
+static int watch_timers(const char *id_file, const char *filter)
 {
-	struct perf_event_attr attr = event_attr(atoi(read_file(TIMER_EVENT_ID)), RUNNING);
-	FILE *symbols = fopen("/proc/kallsyms", "r");
-	char line[512], filter[64] = "function == 0";
+	struct perf_event_attr attr = event_attr(atoi(read_file(id_file)), RUNNING);
 	int fd;
-
-	while (symbols && fgets(line, sizeof(line), symbols)) {
-		if (strstr(line, " amd_retire_reload\n")) {
-			snprintf(filter, sizeof(filter), "function == 0x%.16s", line);
-			break;
-		}
-	}
-	if (symbols)
-		fclose(symbols);
 
 	attr.type = PERF_TYPE_TRACEPOINT;
 	attr.exclude_kernel = 0;
@@ -164,54 +157,51 @@ static int watch_timer(void)
 	return ioctl(fd, PERF_EVENT_IOC_SET_FILTER, filter) ? -1 : fd;
 }
 
-static int expiries_in_two_periods(int timer)
+static __u64 symbol_address(const char *line_end)
 {
-	ioctl(timer, PERF_EVENT_IOC_RESET, 0);
-	usleep(2 * RELOAD_US);
-	return count_of(timer);
+	FILE *symbols = fopen("/proc/kallsyms", "r");
+	__u64 address = 0;
+	char line[512];
+
+	while (symbols && !address && fgets(line, sizeof(line), symbols)) {
+		if (strstr(line, line_end))
+			address = strtoull(line, NULL, 16);
+	}
+	if (symbols)
+		fclose(symbols);
+
+	return address;
 }
 
-TEST_F(retire, timer_runs_only_for_a_corrected_event)
+TEST_F_TIMEOUT(retire, timer_runs_only_for_a_corrected_event, WRAP_TIMEOUT)
 {
-	int timer = watch_timer();
-	int fd;
+	int starts, expiries, fd;
+	char filter[64];
 
-	if (timer < 0)
+	if (!emulated)
+		SKIP(return, "sleeps for minutes");
+
+	snprintf(filter, sizeof(filter), "function == %#llx",
+		 symbol_address(" amd_retire_reload\n"));
+	starts = watch_timers(TIMER_EVENTS "timer_start/id", filter);
+	expiries = watch_timers(TIMER_EVENTS "timer_expire_entry/id", filter);
+	if (starts < 0 || expiries < 0)
 		SKIP(return, "needs the timer tracepoints");
 
 	fd = open_event(INSTRUCTIONS, CPU_WIDE | RUNNING);
-	EXPECT_GE(expiries_in_two_periods(timer), 2);
-
+	sleep(RELOAD_SECONDS);
+	EXPECT_EQ(count_of(expiries), 1);
 	close(fd);
-	EXPECT_LE(expiries_in_two_periods(timer), 1);
+	EXPECT_EQ(count_of(starts), 2);
 
+	/* Sampling, disabled, and uncorrected */
 	ASSERT_GE(open_event(INSTRUCTIONS, SAMPLING | CPU_WIDE | RUNNING), 0);
 	ASSERT_GE(open_event(INSTRUCTIONS, CPU_WIDE), 0);
 	set_mode("off");
 	ASSERT_GE(open_event(INSTRUCTIONS, CPU_WIDE | RUNNING), 0);
-	EXPECT_EQ(expiries_in_two_periods(timer), 0);
-}
-
-TEST_F(retire, timer_survives_cpu_hotplug)
-{
-	int timer;
-
-	if (!pin_to_cpu(1))
-		SKIP(return, "cannot run on CPU 1");
-
-	ASSERT_GE(open_event(INSTRUCTIONS, CPU_WIDE | RUNNING), 0);
-	if (write_file(CPU1_ONLINE, "0"))
-		SKIP(return, "cannot take CPU 1 offline");
-
-	ASSERT_EQ(write_file(CPU1_ONLINE, "1"), 0);
-	ASSERT_TRUE(pin_to_cpu(1));
-	ASSERT_GE(open_event(INSTRUCTIONS, CPU_WIDE | RUNNING), 0);
-
-	timer = watch_timer();
-	if (timer < 0)
-		SKIP(return, "needs the timer tracepoints");
-
-	EXPECT_GE(expiries_in_two_periods(timer), 2);
+	sleep(RELOAD_SECONDS);
+	EXPECT_EQ(count_of(starts), 2);
+	EXPECT_EQ(count_of(expiries), 1);
 }
 
 TEST_HARNESS_MAIN

@@ -170,7 +170,9 @@ TEST_F_TIMEOUT(retire, stress, 280)
 	while (wait(&status) > 0)
 		EXPECT_EQ(status, 0);
 
-	EXPECT_EQ(kernel_has_warned(), had_warned);
+	ASSERT_EQ(kernel_has_warned(), had_warned);
+	if (!emulated && __test_passed(_metadata))
+		SKIP(return, "no warning, but comparing counts needs an emulated PMU");
 }
 
 TEST_HARNESS_MAIN

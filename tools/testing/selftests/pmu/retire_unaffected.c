@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Other family 19h models, and guests, count as they always did. */
-#include "retire.h"
+#include "retire_checks.h"
 
 FIXTURE(untouched) {};
 

@@ -3,6 +3,8 @@
  * A whole program of known length, in two phases that branch at different
  * rates. Each phase runs LOOPS times: 2 instructions, then 8.
  */
+#define LOOPS 2000000
+
 	.globl	_start
 _start:
 	mov	$LOOPS, %ecx
