@@ -127,6 +127,10 @@ int main(int argc, char **argv)
 	if (sched_setaffinity(0, sizeof(cpu0), &cpu0))
 		err(1, "CPU 0");
 
+	/* The fair class picks a task at a cost that differs from boot to boot. */
+	if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param) { .sched_priority = 1 }))
+		err(1, "SCHED_FIFO");
+
 	/* A process for each, so that its events end with it. */
 	for (size_t i = 0; i < sizeof(scenarios) / sizeof(*scenarios); i++) {
 		if (!fork()) {

@@ -7,6 +7,7 @@
  * its sign flips, which is where RDPMC users would lose 2^48. At eight events a
  * cycle that takes an hour, so a late timer does no harm.
  */
+#include <linux/irq_work.h>
 #include <linux/jiffies.h>
 #include <linux/percpu.h>
 #include <linux/perf_event.h>
@@ -53,22 +54,38 @@ static void amd_retire_reload(struct timer_list *timer)
 
 static void amd_retire_enable_event(struct perf_event *event)
 {
-	if (amd_retire_is_corrected(event))
+	if (amd_retire_is_corrected(event) && !timer_pending(this_cpu_ptr(&reload_timer)))
 		mod_timer(this_cpu_ptr(&reload_timer), jiffies + RELOAD_INTERVAL);
 
 	x86_pmu_enable_event(event);
 }
 
+static void amd_retire_delete_timer(struct irq_work *work)
+{
+	guard(irqsave)();
+
+	if (!running_corrected_event())
+		timer_delete(this_cpu_ptr(&reload_timer));
+}
+
+static DEFINE_PER_CPU(struct irq_work, delete_work) = IRQ_WORK_INIT_LAZY(amd_retire_delete_timer);
+
 /**
- * amd_retire_stop_reloading - Stop the timer along with this CPU's corrected event
+ * amd_retire_stop_reloading - Note that this CPU's corrected event has stopped
  *
- * Throttling stops events from an NMI, which cannot take the timer's lock. The
- * timer then expires without effect, unless the event restarts first.
+ * The timer is deleted at the next tick, unless such an event runs by then. The
+ * caller may be an NMI, or a context switch, for which deleting and arming the
+ * timer would cost several times the rest of the workaround.
  */
 void amd_retire_stop_reloading(void)
 {
-	if (!in_nmi())
-		timer_delete(this_cpu_ptr(&reload_timer));
+	irq_work_queue(this_cpu_ptr(&delete_work));
+}
+
+/* Left pending, the timer would move to another CPU and seem armed here. */
+static void amd_retire_cpu_dying(int cpu)
+{
+	timer_delete(per_cpu_ptr(&reload_timer, cpu));
 }
 
 void __init amd_retire_reload_init(void)
@@ -78,5 +95,6 @@ void __init amd_retire_reload_init(void)
 	for_each_possible_cpu(cpu)
 		timer_setup(per_cpu_ptr(&reload_timer, cpu), amd_retire_reload, TIMER_PINNED);
 
-	x86_pmu.enable = amd_retire_enable_event;
+	x86_pmu.enable		= amd_retire_enable_event;
+	x86_pmu.cpu_dying	= amd_retire_cpu_dying;
 }

@@ -189,10 +189,10 @@ TEST_F_TIMEOUT(retire, timer_runs_only_for_a_corrected_event, WRAP_TIMEOUT)
 		SKIP(return, "needs the timer tracepoints");
 
 	fd = open_event(INSTRUCTIONS, CPU_WIDE | RUNNING);
-	sleep(RELOAD_SECONDS);
-	EXPECT_EQ(count_of(expiries), 1);
+	sleep(2 * RELOAD_SECONDS);
+	EXPECT_EQ(count_of(expiries), 2);
 	close(fd);
-	EXPECT_EQ(count_of(starts), 2);
+	ioctl(starts, PERF_EVENT_IOC_RESET, 0);
 
 	/* Sampling, disabled, and uncorrected */
 	ASSERT_GE(open_event(INSTRUCTIONS, SAMPLING | CPU_WIDE | RUNNING), 0);
@@ -200,8 +200,8 @@ TEST_F_TIMEOUT(retire, timer_runs_only_for_a_corrected_event, WRAP_TIMEOUT)
 	set_mode("off");
 	ASSERT_GE(open_event(INSTRUCTIONS, CPU_WIDE | RUNNING), 0);
 	sleep(RELOAD_SECONDS);
-	EXPECT_EQ(count_of(starts), 2);
-	EXPECT_EQ(count_of(expiries), 1);
+	EXPECT_EQ(count_of(starts), 0);
+	EXPECT_EQ(count_of(expiries), 2);
 }
 
 TEST_HARNESS_MAIN
