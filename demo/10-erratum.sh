@@ -36,6 +36,6 @@ for mode in auto strict off; do
 	row "$mode: {instructions,branches}, branches" $branches "$(field 1 branches)" -
 
 	perf_stat
-	row "$mode: plain perf stat, instructions" $instructions "$(field 1 instructions)" -
-	row "$mode: plain perf stat, % of time counted" - "$(field 5 instructions)" -
+	row "$mode: plain perf stat, branches" $branches "$(field 1 branches)" -
+	row "$mode: plain perf stat, % of time on branches" - "$(field 5 branches)" -
 done

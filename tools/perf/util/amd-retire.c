@@ -308,5 +308,6 @@ void amd_retire__stat_end(struct perf_stat_config *config, struct evlist *evlist
 	}
 
 	if (named)
-		fprintf(out, " ran uncorrected and may be too high; use cpu/EVENT,exact=1/ for an exact count.\n");
+		fprintf(out, " ran uncorrected and may be too high; %s\n",
+			"use cpu/EVENT,exact=1/ for an exact count.");
 }

@@ -44,12 +44,11 @@ static const u64 affected_events[] = {
 static struct event_constraint on_pmc2 = EVENT_CONSTRAINT(0, PMC2, 0);
 static struct event_constraint off_pmc2 = EVENT_CONSTRAINT(0, ALL_COUNTERS & ~PMC2, 0);
 
-#define PAIR_CONSTRAINT(counters)				\
-	__EVENT_CONSTRAINT(0, counters, 0, HWEIGHT(counters), 0,	\
-			   PERF_X86_EVENT_PAIR | PERF_X86_EVENT_DYNAMIC)
+#define PAIR_FLAGS		(PERF_X86_EVENT_PAIR | PERF_X86_EVENT_DYNAMIC)
 
-static struct event_constraint pair_on_pmc2 = PAIR_CONSTRAINT(PMC2);
-static struct event_constraint pair_anywhere = PAIR_CONSTRAINT(EVEN_COUNTERS);
+static struct event_constraint pair_on_pmc2 = __EVENT_CONSTRAINT(0, PMC2, 0, 1, 0, PAIR_FLAGS);
+static struct event_constraint pair_anywhere =
+	__EVENT_CONSTRAINT(0, EVEN_COUNTERS, 0, NR_COUNTERS / 2, 0, PAIR_FLAGS);
 
 static u64 event_select(struct perf_event *event)
 {

@@ -3,13 +3,12 @@
  * Detection of erratum 1292, and the controls of its workaround: the boot
  * option, the sysfs file and the exact=1 event term.
  */
+#include <linux/cpufeature.h>
 #include <linux/device.h>
 #include <linux/init.h>
 #include <linux/perf_event.h>
 #include <linux/printk.h>
 #include <linux/string.h>
-
-#include <asm/cpufeature.h>
 
 #include "../perf_event.h"
 #include "retire.h"
@@ -149,6 +148,4 @@ void __init amd_retire_init(void)
 	} else {
 		current_mode = AMD_RETIRE_OFF;
 	}
-
-	pr_cont("erratum 1292 workaround %s, ", mode_names[current_mode]);
 }

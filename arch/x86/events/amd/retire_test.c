@@ -48,8 +48,11 @@ struct mix {
 	struct cpu_hw_events cpuc;
 };
 
-#define CHECK(mix, condition) \
-	KUNIT_ASSERT_TRUE_MSG((mix)->test, condition, "mix %s", (mix)->name)
+#define CHECK(of, condition) do {						\
+	struct mix *__mix = (of);						\
+										\
+	KUNIT_ASSERT_TRUE_MSG(__mix->test, condition, "mix %s", __mix->name);	\
+} while (0)
 
 static int mode_of(struct mix *mix, int i)
 {

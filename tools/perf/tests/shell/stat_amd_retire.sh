@@ -1,6 +1,6 @@
 #!/bin/bash
-# perf stat and AMD erratum 1292 (exclusive)
 # SPDX-License-Identifier: GPL-2.0
+# perf stat and AMD erratum 1292 (exclusive)
 
 mode_file=/sys/bus/event_source/devices/cpu/retire_erratum
 err=0

@@ -18,8 +18,8 @@
 #define CPU1_ONLINE	"/sys/devices/system/cpu/cpu1/online"
 
 #define PMC2		2
-#define CTL_INTERRUPT	(1ULL << 20)
-#define CTL_CORRECT	(1ULL << 43)
+#define CTL_INTERRUPT	_BITULL(20)
+#define CTL_CORRECT	_BITULL(43)
 #define CTL_BITS	(CTL_INTERRUPT | CTL_CORRECT)
 
 #define LOOPS		250000ULL
@@ -60,8 +60,15 @@ static inline __u64 tolerance(__u64 truth)
 	return emulated ? 0 : truth / 200;
 }
 
-#define EXPECT_COUNT(count, truth) \
-	EXPECT_LE(llabs((__s64)((count) - (truth))), (__s64)tolerance(truth))
+/* The error in @count, or 0 if it is within tolerance */
+static inline __s64 miscount(__u64 count, __u64 truth)
+{
+	__s64 error = count - truth;
+
+	return llabs(error) > tolerance(truth) ? error : 0;
+}
+
+#define EXPECT_COUNT(count, truth)	EXPECT_EQ(miscount(count, truth), 0)
 
 /* The event is running now, and so is or is not being corrected. */
 static inline bool is_corrected(int fd)

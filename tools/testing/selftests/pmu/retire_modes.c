@@ -12,7 +12,7 @@ TEST_F(retire, boot_option_sets_the_mode)
 	if (!option)
 		SKIP(return, "booted without amd_retire_erratum=");
 
-	sscanf(option, "amd_retire_erratum=%15s", value);
+	ASSERT_TRUE(sscanf(option, "amd_retire_erratum=%15s", value) == 1);
 	EXPECT_STREQ(self->mode, value);
 }
 

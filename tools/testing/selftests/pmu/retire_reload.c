@@ -17,8 +17,8 @@
 #define RELOAD_SECONDS	70
 #define WRAP_TIMEOUT	(20 * RELOAD_SECONDS)
 
-#define MIN_SCALE	(1ULL << 16)
-#define STEP		(1ULL << 46)
+#define MIN_SCALE	_BITULL(16)
+#define STEP		_BITULL(46)
 #define STEPS_TO_WRAP	((1ULL << COUNTER_BITS) / STEP)
 
 /* What one futile wait for an overflow interrupt takes */

@@ -12,7 +12,7 @@
 #define NR_WORKERS	2
 #define NR_OPERATIONS	6000
 #define NR_SLOTS	6
-#define TAINT_WARN	(1 << 9)
+#define TAINT_WARN	_BITUL(9)
 
 struct slot {
 	int fd;
