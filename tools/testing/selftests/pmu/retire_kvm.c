@@ -80,6 +80,7 @@ static int create_vcpu(struct __test_metadata *_metadata, int kvm)
 	struct kvm_regs regs = {
 		.rip = GUEST_CODE, .rsp = GUEST_CODE, .rflags = 2, .rbx = GUEST_LOOPS,
 	};
+	struct kvm_enable_cap local_apic = { .cap = KVM_CAP_SPLIT_IRQCHIP };
 	int vm = ioctl(kvm, KVM_CREATE_VM, 0);
 	struct kvm_sregs sregs;
 	int vcpu;
@@ -88,7 +89,7 @@ static int create_vcpu(struct __test_metadata *_metadata, int kvm)
 	load_guest(memory);
 
 	ASSERT_EQ(ioctl(vm, KVM_SET_USER_MEMORY_REGION, &region), 0);
-	ASSERT_EQ(ioctl(vm, KVM_CREATE_IRQCHIP, 0), 0);
+	ASSERT_EQ(ioctl(vm, KVM_ENABLE_CAP, &local_apic), 0);
 	vcpu = ioctl(vm, KVM_CREATE_VCPU, 0);
 
 	cpuid->nent = MAX_CPUID;
