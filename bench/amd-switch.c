@@ -116,6 +116,7 @@ static void measure(const struct scenario *scenario, const char *machine, const 
 
 int main(int argc, char **argv)
 {
+	const struct sched_param fifo = { .sched_priority = 1 };
 	cpu_set_t cpu0;
 	int status;
 
@@ -128,7 +129,7 @@ int main(int argc, char **argv)
 		err(1, "CPU 0");
 
 	/* The fair class picks a task at a cost that differs from boot to boot. */
-	if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param) { .sched_priority = 1 }))
+	if (sched_setscheduler(0, SCHED_FIFO, &fifo))
 		err(1, "SCHED_FIFO");
 
 	/* A process for each, so that its events end with it. */
