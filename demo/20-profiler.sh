@@ -1,0 +1,31 @@
+# shellcheck shell=bash source-path=SCRIPTDIR/../tools/testing/selftests/ftrace/test.d/profiler
+# run: --icount
+# The function profiler's variances, against the caller's own clock and against
+# the function_graph tracer.
+set -eu
+selftests=$(dirname "$0")/../tools/testing/selftests/ftrace/test.d/profiler
+# shellcheck source=functions
+. "$selftests/functions"
+# shellcheck source=workload
+. "$selftests/workload"
+export TMPDIR=/run
+cd /sys/kernel/tracing
+
+filter $SLEEP
+start
+truth=$(taskset -c 0 timed_sleeps)
+stop
+printf 'variance of 99 sleeps of 1 ms and one of 1 s, us^2\t%s\t%.0f\t0.01\n' \
+	"$truth" "$(field $SLEEP $VARIANCE)"
+
+start_graph_tracer
+prepare_workload
+run_workload
+graph_stats | sort -k4,4gr >$TMPDIR/truth
+pooled_stats | sort -k4,4gr >$TMPDIR/profile
+
+awk 'NR == FNR { name[FNR] = $1; stddev[$1] = $4; next }
+     FNR <= 3 { printf "most jittery of 20 kernel functions, rank %d\t%s\t%s\t=\n", FNR, name[FNR], $1 }
+     $1 == "vfs_read" { measured = $4 }
+     END { printf "standard deviation of vfs_read, us\t%.0f\t%.0f\t1\n", stddev["vfs_read"], measured }
+' $TMPDIR/truth $TMPDIR/profile

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _TRACE_RUNNING_STATS_H
+#define _TRACE_RUNNING_STATS_H
+
+#include <linux/bits.h>
+#include <linux/types.h>
+
+#include "trace_u128.h"
+
+#define RUNNING_STATS_SATURATED		BIT_ULL(63)
+#define RUNNING_STATS_MAX_COUNT		(RUNNING_STATS_SATURATED - 1)
+
+/**
+ * struct running_stats - exact statistics of a stream of samples
+ * @state: the number of samples, ORed with RUNNING_STATS_SATURATED once one
+ *	has been refused
+ * @total: the sum of the samples
+ * @min: the smallest sample
+ * @max: the largest sample
+ * @pivot: a running mean in integers, which may lag behind the true mean
+ * @squares: the sum of the squared distances of the samples from @pivot
+ *
+ * All zeroes is the empty set. The owner serializes every access.
+ */
+struct running_stats {
+	u64			state;
+	u64			total;
+	u64			min;
+	u64			max;
+	u64			pivot;
+	struct trace_u128	squares;
+};
+
+static inline u64 running_stats_count(const struct running_stats *stats)
+{
+	return stats->state & ~RUNNING_STATS_SATURATED;
+}
+
+static inline bool running_stats_saturated(const struct running_stats *stats)
+{
+	return stats->state & RUNNING_STATS_SATURATED;
+}
+
+void running_stats_add(struct running_stats *stats, u64 sample);
+void running_stats_merge(struct running_stats *stats, const struct running_stats *other);
+u64 running_stats_mean(const struct running_stats *stats);
+struct trace_u128 running_stats_variance(const struct running_stats *stats);
+
+#endif /* _TRACE_RUNNING_STATS_H */

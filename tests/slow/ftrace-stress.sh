@@ -1,0 +1,84 @@
+# shellcheck shell=bash
+# Restarts the profiler, reads it from three processes, unloads a module and
+# takes a CPU offline, all at once and under perf's NMIs, with lockdep and KASAN.
+
+# Prints each row that contradicts itself, and "rows N" at the end of a whole listing.
+# shellcheck disable=SC2016
+check_listing='
+	function ns(us) { return int(us * 1000 + 0.5) }
+	NR == 1 && $1 != "Function" { print "bad header:", $0 }
+	NR <= 2 || /^# Dropped: / { next }
+	{
+		rows++
+		n = $9; total = ns($3); mean = ns($5); variance = ns($7 * 1000)
+		stddev = ns($10); min = ns($12); max = ns($14)
+		if (!n)
+			good = NF == 16 && $16 == "untimed" && !total && !variance && !max
+		else
+			good = NF == 15 && mean == int(total / n) &&
+				(n - 1) * min + max <= total && total <= (n - 1) * max + min &&
+				stddev ^ 2 <= variance * (1 + 1e-12) &&
+				variance <= (stddev + 1) ^ 2 * (1 + 1e-12) &&
+				(n - 1) * (variance + 1) >= (max - min) ^ 2 / 2 * (1 - 1e-12) &&
+				(n - 1) * variance <= n * (max - mean) * (mean + 1 - min) * (1 + 1e-12)
+		if (!good || (stopped && n > $2))
+			print "bad row:", $0
+	}
+	END { print NR < 2 ? "bad listing" : "rows " rows + 0 }'
+
+# This runs in the guest.
+# shellcheck disable=SC2317
+stress() {
+	local check_listing=$1 log=/run/log tests=0
+
+	read_rows() { awk -v stopped="${2:-0}" "$check_listing" "$1"; }
+	restart() {
+		echo 1 >function_profile_enabled && sleep 8 &&
+			echo 0 >function_profile_enabled && read_rows function_profile_summary 1
+	}
+	hotplug() {
+		local online=/sys/devices/system/cpu/cpu2/online
+
+		echo 0 >"$online" && sleep 1 && echo 1 >"$online" && sleep 1
+	}
+	reload() { modprobe trace-printk && rmmod trace-printk && sleep 2; }
+	repeat() {
+		until [[ -e /run/stop ]]; do
+			if "$@"; then echo "did $1"; else echo "bad status: $*"; fi
+		done >>$log 2>&1
+	}
+	rows() { awk '$1 == "rows" { n += $2 } END { print n + 0 }' $log; }
+	nmis() { awk '$1 == "NMI:" { print $2 + $3 + $4 }' /proc/interrupts; }
+	# at_least MINIMUM COUNT WHAT
+	at_least() { echo "$( (($2 >= $1)) || echo 'not ')ok $((++tests)) $2 $3"; }
+
+	cd /sys/kernel/tracing || return
+	echo 'vfs_* *sched* *_task* *timer* *irq* *nmi* *pmu* perf_* *cpu* *rcu* *page* *folio*' \
+		>set_ftrace_filter
+	: >$log
+
+	perf record -q -e cycles -c 5000000 -o /dev/null -- \
+		sh -c ': >/run/sampling; until [ -e /run/stop ]; do echo >/run/file; done' &
+	until [[ -e /run/sampling ]]; do sleep 1; done
+
+	for job in restart hotplug reload "read_rows function_profile_summary" \
+		"read_rows trace_stat/function0" "read_rows trace_stat/function1"; do
+		# shellcheck disable=SC2086
+		repeat $job &
+	done
+	until (($(rows) >= 100000 && $(grep -c '^did restart' $log) >= 10)); do sleep 5; done
+	: >/run/stop
+	wait
+
+	echo 1..6
+	grep -vE '^(did|rows) ' $log | sed 's/^/# /;20q'
+	echo "$(! grep -qvE '^(did|rows) ' $log || echo 'not ')ok $((++tests)) no bad row or error"
+	at_least 100000 "$(rows)" "rows read"
+	at_least 1000 "$(nmis)" NMIs
+	at_least 10 "$(grep -c '^did restart' $log)" restarts
+	at_least 5 "$(grep -c '^did hotplug' $log)" "times offline"
+	at_least 5 "$(grep -c '^did reload' $log)" "module unloads"
+}
+
+passes --flavor debug --cpus 3 --timeout 3000 -- \
+	bash -c "$(declare -f stress); stress \"\$1\"" bash "$check_listing"
