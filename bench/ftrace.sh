@@ -13,6 +13,8 @@ added() {
 }
 
 free_kib() {
+	# Let RCU finish what it is freeing.
+	sleep 2
 	echo 1 >/proc/sys/vm/stat_refresh
 	awk '$1 == "nr_free_pages" || $1 == "count:" { pages += $2 } END { print pages * 4 }' \
 		/proc/zoneinfo
@@ -30,14 +32,14 @@ reading() {
 }
 
 # The graph tracer goes first, so that its shadow stacks are not the profiler's memory.
-echo __x64_sys_getppid >set_ftrace_filter
+echo '*sys_getppid' >set_ftrace_filter
 echo function_graph >current_tracer
 added 'function_graph on one function' -
 echo >set_ftrace_filter
 added 'function_graph on every function' -
 echo nop >current_tracer
 
-echo __x64_sys_getppid >set_ftrace_filter
+echo '*sys_getppid' >set_ftrace_filter
 free_kib >/dev/null
 before=$(free_kib)
 echo 1 >function_profile_enabled
@@ -48,7 +50,7 @@ echo >set_ftrace_filter
 added 'profiler on every function' 1.00
 
 # Later functions go ahead of getppid's in their hash buckets.
-perf stat -a -- ls -lR /proc/self/ /sys/devices/system/cpu /dev >/dev/null 2>&1 || true
+ls -lR /proc/self/fd /sys/kernel/mm /dev >/dev/null
 added 'profiler on every function, after other work' 1.00
 reading 'much work'
 

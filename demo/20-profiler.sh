@@ -18,6 +18,7 @@ stop
 printf 'variance of 99 sleeps of 1 ms and one of 1 s, us^2\t%s\t%.0f\t0.01\n' \
 	"$truth" "$(field $SLEEP $VARIANCE)"
 
+filter "$WORKLOAD_FUNCTIONS"
 start_graph_tracer
 prepare_workload
 run_workload

@@ -1,10 +1,26 @@
-# shellcheck shell=bash
-# The function profiler. With --icount a long sleep costs no time, and a busy
-# host does not show in the durations.
+# shellcheck shell=bash disable=SC2154
+# The function profiler.
 kunit 'trace_*'
 
-passes --icount -- ftracetest test.d/profiler
-fails_on_stock --icount -- ftracetest test.d/profiler
+# ftracetest resets every event before each case, and most are system calls'.
+# shellcheck disable=SC2016
+ftracetest=(sh -c 'mount -t tmpfs none /sys/kernel/tracing/events/syscalls && ftracetest "$@"' sh)
 
-# Upstream's own cases
-passes --icount -- ftracetest test.d/ftrace/{fgraph-profiler,func_profile_stat,func_profiler}.tc
+# The cases that put an upper bound on a duration need --icount, which is slow.
+timed=() untimed=() right_on_stock=()
+for file in "$root"/tools/testing/selftests/ftrace/test.d/profiler/*.tc; do
+	name=test.d/profiler/${file##*/}
+	case $BASE/${file##*/} in
+	# 6.12's graph tracers do not enlarge a frame, and its self times are not patched.
+	6.12/overrun.tc | 6.12/self-time-instance.tc) ;;
+	6.12/self-time.tc) right_on_stock+=("$name") ;;
+	*/oracle.tc | */self-time*.tc | */sleep-time.tc) timed+=("$name") ;;
+	*) untimed+=("$name") ;;
+	esac
+done
+upstream=(test.d/ftrace/{fgraph-profiler,func_profile_stat,func_profiler}.tc)
+
+passes -- "${ftracetest[@]}" "${untimed[@]}" "${upstream[@]}"
+passes --icount -- "${ftracetest[@]}" "${timed[@]}" "${right_on_stock[@]}"
+fails_on_stock -- "${ftracetest[@]}" "${untimed[@]}"
+fails_on_stock --icount -- "${ftracetest[@]}" "${timed[@]}"

@@ -44,6 +44,11 @@ struct listing {
 	bool				was_read;
 };
 
+static int cmp_u64(u64 a, u64 b)
+{
+	return (a > b) - (a < b);
+}
+
 static struct ftrace_profile_row *to_row(const struct rb_node *node)
 {
 	return rb_entry(node, struct ftrace_profile_row, node);
@@ -51,7 +56,7 @@ static struct ftrace_profile_row *to_row(const struct rb_node *node)
 
 static int cmp_key(const void *key, const struct rb_node *node)
 {
-	return cmp_int(*(const unsigned long *)key, to_row(node)->key);
+	return cmp_u64(*(const unsigned long *)key, to_row(node)->key);
 }
 
 static bool key_is_less(struct rb_node *a, const struct rb_node *b)
@@ -89,7 +94,7 @@ ftrace_profile_new_row(struct ftrace_profile_report *report, unsigned long key,
 	size_t size = strlen(name) + 1;
 	struct ftrace_profile_row *row;
 
-	row = kzalloc_flex(*row, name, size);
+	row = kzalloc(struct_size(row, name, size), GFP_KERNEL);
 	if (!row)
 		return NULL;
 
@@ -125,9 +130,9 @@ static int cmp_rows(const void *p1, const void *p2)
 	const struct ftrace_profile_row *a = *(struct ftrace_profile_row * const *)p1;
 	const struct ftrace_profile_row *b = *(struct ftrace_profile_row * const *)p2;
 
-	return cmp_int(b->counts.times.total, a->counts.times.total) ?:
-	       cmp_int(b->counts.hits, a->counts.hits) ?:
-	       cmp_int(a->key, b->key);
+	return cmp_u64(b->counts.times.total, a->counts.times.total) ?:
+	       cmp_u64(b->counts.hits, a->counts.hits) ?:
+	       cmp_u64(a->key, b->key);
 }
 
 static bool row_is_shown(const struct ftrace_profile_row *row)
@@ -165,7 +170,7 @@ static int listing_refresh(struct listing *listing)
 	if (ret)
 		return ret;
 
-	listing->sorted = kvmalloc_objs(*listing->sorted, listing->report.nr_rows);
+	listing->sorted = kvmalloc(array_size(listing->report.nr_rows, sizeof(row)), GFP_KERNEL);
 	if (!listing->sorted)
 		return -ENOMEM;
 
@@ -234,7 +239,14 @@ static void show_times(struct seq_file *m, const struct running_stats *times)
 		seq_puts(m, "  untimed");
 }
 
-static void show_row(struct seq_file *m, const struct ftrace_profile_row *row, int name_width)
+/**
+ * ftrace_profile_show_row - print one line of a listing
+ * @m: where to print
+ * @row: what to print
+ * @name_width: the least width of the first column
+ */
+void ftrace_profile_show_row(struct seq_file *m, const struct ftrace_profile_row *row,
+			     int name_width)
 {
 	const struct ftrace_profile_counts *counts = &row->counts;
 
@@ -283,7 +295,7 @@ static int listing_show(struct seq_file *m, void *v)
 	if (!pos)
 		show_header(m, listing->name_width);
 	else if (pos <= listing->nr_sorted)
-		show_row(m, listing->sorted[pos - 1], listing->name_width);
+		ftrace_profile_show_row(m, listing->sorted[pos - 1], listing->name_width);
 	else
 		show_dropped(m, &listing->report);
 

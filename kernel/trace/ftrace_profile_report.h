@@ -4,6 +4,7 @@
 
 #include <linux/fs.h>
 #include <linux/rbtree_types.h>
+#include <linux/seq_file.h>
 #include <linux/types.h>
 
 #include "trace_running_stats.h"
@@ -47,6 +48,8 @@ ftrace_profile_new_row(struct ftrace_profile_report *report, unsigned long key,
 		       const char *name);
 void ftrace_profile_add_counts(struct ftrace_profile_row *row,
 			       const struct ftrace_profile_counts *counts);
+void ftrace_profile_show_row(struct seq_file *m, const struct ftrace_profile_row *row,
+			     int name_width);
 
 /* In ftrace.c */
 int ftrace_profile_collect(struct ftrace_profile_report *report, const struct cpumask *cpus);

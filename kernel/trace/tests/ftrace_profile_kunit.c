@@ -6,6 +6,8 @@
  * Included from ftrace.c. Each case has a profile of its own, of one page.
  */
 #include <kunit/test.h>
+#include <linux/smp.h>
+#include <linux/workqueue.h>
 
 #define TEST_IP		0x1000UL
 
@@ -122,11 +124,119 @@ static void test_hits_saturate(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, counts.times.total, 100);
 }
 
+static void test_large_row(struct kunit *test)
+{
+	struct ftrace_profile_row *row = kunit_kzalloc(test, sizeof(*row) + 1, GFP_KERNEL);
+	struct seq_file m = { .size = PAGE_SIZE };
+
+	m.buf = kunit_kzalloc(test, m.size, GFP_KERNEL);
+	KUNIT_ASSERT_NOT_NULL(test, row);
+	KUNIT_ASSERT_NOT_NULL(test, m.buf);
+
+	/* Three days are above 2^32 us, and this variance is above 2^64 ns^2. */
+	row->counts.hits = 5000000000;
+	running_stats_add(&row->counts.times, 0);
+	running_stats_add(&row->counts.times, 3ULL * 86400 * NSEC_PER_SEC);
+	running_stats_add(&row->counts.times, U64_MAX);
+	ftrace_profile_show_row(&m, row, 0);
+
+	KUNIT_EXPECT_STREQ(test, m.buf,
+			   "    5000000000  259200000000.000 us  129600000000.000 us"
+			   "  33592320000000000000000.000000 us^2           2"
+			   "  183282077683.553 us          0.000 us  259200000000.000 us"
+			   "  saturated\n");
+}
+
+#define RACE_TIME	1000
+#define RACE_NESTINGS	50
+
+/* One CPU updates a record. Another copies it, and interrupts the first. */
+struct profile_race {
+	struct work_struct		work;
+	struct ftrace_profile_stat	*stat;
+	int				writer_cpu;
+	u64				interrupts;
+	u64				torn;
+	bool				done;
+};
+
+static void profile_race_interrupt(void *data)
+{
+	struct profile_race *race = data;
+
+	ftrace_profile_add_time(race->stat, TEST_IP, RACE_TIME);
+	race->interrupts++;
+}
+
+/* Every sample is 0 or RACE_TIME, so the other fields imply the squares. */
+static bool profile_race_is_whole(const struct running_stats *times)
+{
+	u64 slow = div_u64(times->total, RACE_TIME);
+	u64 fast = running_stats_count(times) - slow;
+	u64 above = RACE_TIME - times->pivot;
+
+	return times->squares.lo == slow * above * above + fast * times->pivot * times->pivot;
+}
+
+static void profile_race_reader(struct work_struct *work)
+{
+	struct profile_race *race = container_of(work, struct profile_race, work);
+	struct ftrace_profile *rec = ftrace_find_profiled_func(race->stat, TEST_IP);
+	local_t *nested = &race->stat->dropped[FTRACE_PROFILE_NESTED];
+	unsigned long deadline = jiffies + 60 * HZ;
+	struct ftrace_profile_counts counts;
+
+	while (local_read(nested) < RACE_NESTINGS && time_before(jiffies, deadline)) {
+		ftrace_profile_copy(rec, &counts);
+		race->torn += !profile_race_is_whole(&counts.times);
+		smp_call_function_single(race->writer_cpu, profile_race_interrupt, race, true);
+		cond_resched();
+	}
+	WRITE_ONCE(race->done, true);
+}
+
+static void test_races(struct kunit *test)
+{
+	struct profile_race race = { .stat = test->priv };
+	struct ftrace_profile_counts counts;
+	u64 updates, nested;
+
+	if (num_online_cpus() < 2)
+		kunit_skip(test, "needs two CPUs");
+
+	KUNIT_ASSERT_TRUE(test, ftrace_profile_add_hit(race.stat, TEST_IP));
+	INIT_WORK_ONSTACK(&race.work, profile_race_reader);
+
+	migrate_disable();
+	race.writer_cpu = smp_processor_id();
+	schedule_work_on(cpumask_any_but(cpu_online_mask, race.writer_cpu), &race.work);
+	for (updates = 0; !READ_ONCE(race.done); updates++) {
+		preempt_disable();
+		ftrace_profile_add_time(race.stat, TEST_IP, updates & 1 ? RACE_TIME : 0);
+		preempt_enable();
+		cond_resched();
+	}
+	migrate_enable();
+
+	flush_work(&race.work);
+	destroy_work_on_stack(&race.work);
+
+	counts = profile_test_counts(test, TEST_IP);
+	nested = local_read(&race.stat->dropped[FTRACE_PROFILE_NESTED]);
+	KUNIT_EXPECT_EQ(test, nested, RACE_NESTINGS);
+	KUNIT_EXPECT_EQ(test, running_stats_count(&counts.times) + nested,
+			updates + race.interrupts);
+	KUNIT_EXPECT_TRUE(test, profile_race_is_whole(&counts.times));
+	KUNIT_EXPECT_EQ(test, race.torn, 0);
+}
+
 static struct kunit_case profile_test_cases[] = {
 	KUNIT_CASE(test_nesting_in_an_update),
 	KUNIT_CASE(test_nesting_in_an_allocation),
 	KUNIT_CASE(test_no_free_record),
 	KUNIT_CASE(test_hits_saturate),
+	KUNIT_CASE(test_large_row),
+	KUNIT_CASE_SLOW(test_races),
 	{}
 };
 
