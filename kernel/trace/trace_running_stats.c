@@ -54,7 +54,6 @@ void running_stats_add(struct running_stats *stats, u64 sample)
 	s64 residue, delta = sample - stats->pivot;
 	u64 total, before, after, step;
 	u64 count = stats->state;
-	struct trace_u128 change;
 
 	/* The first test also catches RUNNING_STATS_SATURATED. */
 	if (unlikely(count >= RUNNING_STATS_MAX_COUNT || sample > S64_MAX ||
@@ -72,16 +71,19 @@ void running_stats_add(struct running_stats *stats, u64 sample)
 	if (sample > stats->max)
 		stats->max = sample;
 
+	stats->squares = trace_u128_add(stats->squares,
+					trace_u128_mul(magnitude(delta), magnitude(delta)));
+
 	/* 2^fls64(count) >= count + 1, so the residue keeps its sign. */
 	before = magnitude(residue);
 	step = before >> fls64(count);
-	after = before - step * (count + 1);
-	stats->pivot += residue < 0 ? -step : step;
+	if (!step)
+		return;
 
-	/* The new square about the old pivot, less what the step takes off all. */
-	change = trace_u128_sub(trace_u128_mul(magnitude(delta), magnitude(delta)),
-				trace_u128_mul(step, before + after));
-	stats->squares = trace_u128_add(stats->squares, change);
+	/* Each of the squares changes with the pivot. This is their sum. */
+	after = before - step * (count + 1);
+	stats->squares = trace_u128_sub(stats->squares, trace_u128_mul(step, before + after));
+	stats->pivot += residue < 0 ? -step : step;
 }
 
 /* What the squares would gain if the pivot moved to zero. */
