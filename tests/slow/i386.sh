@@ -18,7 +18,7 @@ run_i386() {
 		-kernel "$obj/arch/x86/boot/bzImage" -serial file:console.log \
 		-append 'console=ttyS0 panic=-1 reboot=t kunit_shutdown=reboot' || return
 	tr -d '\r' <console.log | sed -n '/^KTAP version/,$p' | tee kunit.log
-	"${kunit_py[@]}" parse kunit.log
+	"${kunit_py[@]}" parse "$PWD/kunit.log"
 }
 
 judge pass run_i386
