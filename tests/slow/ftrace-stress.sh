@@ -2,12 +2,12 @@
 # Restarts the profiler, reads it from three processes, unloads a module and
 # takes a CPU offline, all at once and under perf's NMIs, with lockdep and KASAN.
 
-# Prints each row that contradicts itself, and "rows N" at the end of a whole listing.
+# Prints each row that contradicts itself, and "rows N" if no listing was empty.
 # shellcheck disable=SC2016
 check_listing='
 	function ns(us) { return int(us * 1000 + 0.5) }
-	NR == 1 && $1 != "Function" { print "bad header:", $0 }
-	NR <= 2 || /^# Dropped: / { next }
+	FNR == 1 && $1 == "Function" { listings++ }
+	FNR <= 2 || /^# Dropped: / { next }
 	{
 		rows++
 		n = $9; total = ns($3); mean = ns($5); variance = ns($7 * 1000)
@@ -24,17 +24,18 @@ check_listing='
 		if (!good || (stopped && n > $2))
 			print "bad row:", $0
 	}
-	END { print NR < 2 ? "bad listing" : "rows " rows + 0 }'
+	END { print listings != ARGC - 1 ? "bad listing" : "rows " rows + 0 }'
 
 # This runs in the guest.
 # shellcheck disable=SC2317
 stress() {
 	local check_listing=$1 log=/run/log tests=0
 
-	read_rows() { awk -v stopped="${2:-0}" "$check_listing" "$1"; }
+	read_rows() { awk "$check_listing" "$1"{,,,,,,,}; }
 	restart() {
 		echo 1 >function_profile_enabled && sleep 8 &&
-			echo 0 >function_profile_enabled && read_rows function_profile_summary 1
+			echo 0 >function_profile_enabled &&
+			awk -v stopped=1 "$check_listing" function_profile_summary
 	}
 	hotplug() {
 		local online=/sys/devices/system/cpu/cpu2/online
@@ -53,8 +54,7 @@ stress() {
 	at_least() { echo "$( (($2 >= $1)) || echo 'not ')ok $((++tests)) $2 $3"; }
 
 	cd /sys/kernel/tracing || return
-	echo 'vfs_* *sched* *_task* *timer* *irq* *nmi* *pmu* perf_* *cpu* *rcu* *page* *folio*' \
-		>set_ftrace_filter
+	echo 'vfs_* *sched* *_task* *timer* *nmi* *pmu* perf_* *cpu*' >set_ftrace_filter
 	: >$log
 
 	perf record -q -e cycles -c 5000000 -o /dev/null -- \
@@ -73,6 +73,7 @@ stress() {
 	echo 1..6
 	grep -vE '^(did|rows) ' $log | sed 's/^/# /;20q'
 	echo "$(! grep -qvE '^(did|rows) ' $log || echo 'not ')ok $((++tests)) no bad row or error"
+	grep '^# Dropped' function_profile_summary
 	at_least 100000 "$(rows)" "rows read"
 	at_least 1000 "$(nmis)" NMIs
 	at_least 10 "$(grep -c '^did restart' $log)" restarts

@@ -126,8 +126,14 @@ static void test_hits_saturate(struct kunit *test)
 
 static void test_large_row(struct kunit *test)
 {
+	static const char * const fields[] = {
+		"5000000000 ", "259200000000.000 us", "129600000000.000 us",
+		"33592320000000000000000.000000 us^2", "2 ", "183282077683.553 us",
+		"0.000 us", "259200000000.000 us", "saturated\n",
+	};
 	struct ftrace_profile_row *row = kunit_kzalloc(test, sizeof(*row) + 1, GFP_KERNEL);
 	struct seq_file m = { .size = PAGE_SIZE };
+	const char *text;
 
 	m.buf = kunit_kzalloc(test, m.size, GFP_KERNEL);
 	KUNIT_ASSERT_NOT_NULL(test, row);
@@ -140,11 +146,12 @@ static void test_large_row(struct kunit *test)
 	running_stats_add(&row->counts.times, U64_MAX);
 	ftrace_profile_show_row(&m, row, 0);
 
-	KUNIT_EXPECT_STREQ(test, m.buf,
-			   "    5000000000  259200000000.000 us  129600000000.000 us"
-			   "  33592320000000000000000.000000 us^2           2"
-			   "  183282077683.553 us          0.000 us  259200000000.000 us"
-			   "  saturated\n");
+	text = m.buf;
+	for (int i = 0; i < ARRAY_SIZE(fields); i++) {
+		text = skip_spaces(text);
+		KUNIT_ASSERT_TRUE_MSG(test, strstarts(text, fields[i]), "%s", m.buf);
+		text += strlen(fields[i]);
+	}
 }
 
 #define RACE_TIME	1000

@@ -154,9 +154,9 @@ static u32 draw(u64 *samples, struct rnd_state *rnd, enum shape shape, int bits)
 	return n;
 }
 
-static void for_each_sequence(struct kunit *test,
-			      void (*check)(struct kunit *test, const u64 *samples,
-					    u32 n, const char *input))
+static void run_on_sequences(struct kunit *test,
+			     void (*check)(struct kunit *test, const u64 *samples,
+					   u32 n, const char *input))
 {
 	u64 *samples = kunit_kcalloc(test, MAX_SAMPLES, sizeof(*samples), GFP_KERNEL);
 	struct rnd_state rnd;
@@ -186,7 +186,7 @@ static void check_prefixes(struct kunit *test, const u64 *samples, u32 n, const 
 
 static void test_sequences(struct kunit *test)
 {
-	for_each_sequence(test, check_prefixes);
+	run_on_sequences(test, check_prefixes);
 }
 
 /* Merge two parts of all but the last sample, then go on adding. */
@@ -209,7 +209,7 @@ static void check_splits(struct kunit *test, const u64 *samples, u32 n, const ch
 
 static void test_merges(struct kunit *test)
 {
-	for_each_sequence(test, check_splits);
+	run_on_sequences(test, check_splits);
 }
 
 static void expect_frozen(struct kunit *test, const struct running_stats *stats,
