@@ -7,6 +7,8 @@ kunit 'trace_*'
 ftracetest=(sh -c 'mount -t tmpfs none /sys/kernel/tracing/events/syscalls && ftracetest "$@"' sh)
 
 # The cases that put an upper bound on a duration need --icount, which is slow.
+# So do those that run several tracers on every function: in real time, a busy
+# host leaves the guest no time between its ticks.
 timed=() untimed=() right_on_stock=()
 for file in "$root"/tools/testing/selftests/ftrace/test.d/profiler/*.tc; do
 	name=test.d/profiler/${file##*/}
@@ -14,13 +16,13 @@ for file in "$root"/tools/testing/selftests/ftrace/test.d/profiler/*.tc; do
 	# 6.12's graph tracers do not enlarge a frame, and its self times are not patched.
 	6.12/overrun.tc | 6.12/self-time-instance.tc) ;;
 	6.12/self-time.tc) right_on_stock+=("$name") ;;
-	*/oracle.tc | */self-time*.tc | */sleep-time.tc) timed+=("$name") ;;
+	*/oracle.tc | */overrun.tc | */self-time*.tc | */sleep-time.tc) timed+=("$name") ;;
 	*) untimed+=("$name") ;;
 	esac
 done
 upstream=(test.d/ftrace/{fgraph-profiler,func_profile_stat,func_profiler}.tc)
 
-passes -- "${ftracetest[@]}" "${untimed[@]}" "${upstream[@]}"
-passes --icount -- "${ftracetest[@]}" "${timed[@]}" "${right_on_stock[@]}"
+passes -- "${ftracetest[@]}" "${untimed[@]}"
+passes --icount -- "${ftracetest[@]}" "${timed[@]}" "${right_on_stock[@]}" "${upstream[@]}"
 fails_on_stock -- "${ftracetest[@]}" "${untimed[@]}"
 fails_on_stock --icount -- "${ftracetest[@]}" "${timed[@]}"
