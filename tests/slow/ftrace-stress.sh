@@ -29,7 +29,7 @@ check_listing='
 # This runs in the guest.
 # shellcheck disable=SC2317
 stress() {
-	local check_listing=$1 log=/run/log tests=0
+	local log=/run/log tests=0
 
 	read_rows() { awk "$check_listing" "$1"{,,,,,,,}; }
 	restart() {
@@ -57,7 +57,7 @@ stress() {
 	echo 'vfs_* *sched* *_task* *timer* *nmi* *pmu* perf_* *cpu*' >set_ftrace_filter
 	: >$log
 
-	perf record -q -e cycles -c 5000000 -o /dev/null -- \
+	perf record -q -e cycles -c 1000000 -C 0,1 -o /dev/null -- \
 		sh -c ': >/run/sampling; until [ -e /run/stop ]; do echo >/run/file; done' &
 	until [[ -e /run/sampling ]]; do sleep 1; done
 
@@ -81,5 +81,5 @@ stress() {
 	at_least 5 "$(grep -c '^did reload' $log)" "module unloads"
 }
 
-passes --flavor debug --cpus 3 --timeout 3000 -- \
-	bash -c "$(declare -f stress); stress \"\$1\"" bash "$check_listing"
+printf 'check_listing=%q\n%s\nstress\n' "$check_listing" "$(declare -f stress)" >stress.sh
+passes --flavor debug --cpus 3 --timeout 3000 -- bash stress.sh
