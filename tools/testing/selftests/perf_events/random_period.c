@@ -1,0 +1,232 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * What perf_event_attr::random_period promises, for each kind of event: one
+ * sample in each period, anywhere in it, that weighs one period. The counter
+ * value in a sample says where it fell.
+ */
+#define _GNU_SOURCE
+
+#include "sampler_workloads.h"
+
+#define NR_BLOCKS	600
+#define PERIOD_MAX	(1ULL << 62)
+#define CLOCK_MIN_NS	10000
+
+FIXTURE(random) {
+	struct perf_event_attr attr;
+	struct sampler sampler;
+};
+
+FIXTURE_VARIANT(random) {
+	enum source source;
+	/* A multiple of three */
+	__u64 period;
+};
+
+FIXTURE_VARIANT_ADD(random, faults) { FAULTS, 12 };
+FIXTURE_VARIANT_ADD(random, tracepoint) { TRACEPOINT, 12 };
+FIXTURE_VARIANT_ADD(random, breakpoint) { BREAKPOINT, 6 };
+FIXTURE_VARIANT_ADD(random, instructions) { INSTRUCTIONS, 60000 };
+FIXTURE_VARIANT_ADD(random, cpu_clock) { CPU_CLOCK, 60000 };
+FIXTURE_VARIANT_ADD(random, task_clock) { TASK_CLOCK, 60000 };
+
+FIXTURE_SETUP(random)
+{
+	self->attr = source_attr(_metadata, variant->source, variant->period);
+	self->attr.sample_type = PERF_SAMPLE_PERIOD | PERF_SAMPLE_READ;
+	self->attr.random_period = require_mode(_metadata, "random_period");
+}
+
+FIXTURE_TEARDOWN(random)
+{
+	sampler_close(&self->sampler);
+}
+
+/* Check the samples that were taken after the counter read @start. */
+static void check_blocks(struct __test_metadata *_metadata, struct sampler *sampler,
+			 enum source source, __u64 start, __u64 period)
+{
+	double blocks = (double)(sampler_count(_metadata, sampler) - start) / period;
+	bool clock = source == CPU_CLOCK || source == TASK_CLOCK;
+	int thirds[3] = {}, total = 0;
+
+	for (int i = 0; i < sampler->nr_samples; i++) {
+		struct sample *sample = &sampler->samples[i];
+
+		if (sample->count <= start)
+			continue;
+		ASSERT_EQ(period, sample->period);
+		thirds[(sample->count - start - 1) % period * 3 / period]++;
+		total++;
+	}
+
+	ASSERT_LE(NR_BLOCKS - 1, blocks);
+	/* A timer loses the samples that fall in a stall. */
+	EXPECT_TRUE(is_within(total, blocks, clock ? blocks / 20 : 1));
+	for (int i = 0; i < 3; i++)
+		EXPECT_TRUE(is_within_sampling_error(thirds[i], blocks / 3));
+}
+
+TEST_F(random, task)
+{
+	sampler_open(_metadata, &self->sampler, &self->attr, 0, -1);
+	sampler_start(_metadata, &self->sampler);
+	while (sampler_count(_metadata, &self->sampler) < NR_BLOCKS * variant->period)
+		cause_events(variant->source, 10 * variant->period);
+	sampler_stop(_metadata, &self->sampler);
+	check_blocks(_metadata, &self->sampler, variant->source, 0, variant->period);
+}
+
+TEST_F(random, system_wide)
+{
+	sampler_open(_metadata, &self->sampler, &self->attr, -1, stay_on_this_cpu(_metadata));
+	sampler_start(_metadata, &self->sampler);
+	cause_events(variant->source, NR_BLOCKS * variant->period);
+	sampler_stop(_metadata, &self->sampler);
+	check_blocks(_metadata, &self->sampler, variant->source, 0, variant->period);
+}
+
+TEST_F(random, moving_task)
+{
+	int cpus[2];
+
+	find_two_cpus(_metadata, cpus);
+	sampler_open(_metadata, &self->sampler, &self->attr, 0, -1);
+	sampler_start(_metadata, &self->sampler);
+	for (int i = 0; sampler_count(_metadata, &self->sampler) < NR_BLOCKS * variant->period;
+	     i++) {
+		ASSERT_EQ(0, move_to_cpu(cpus[i % 2]));
+		cause_events(variant->source, 10 * variant->period);
+	}
+	sampler_stop(_metadata, &self->sampler);
+	check_blocks(_metadata, &self->sampler, variant->source, 0, variant->period);
+}
+
+TEST_F(random, new_period)
+{
+	__u64 period = 2 * variant->period, start;
+	struct sampler *sampler = &self->sampler;
+
+	sampler_open(_metadata, sampler, &self->attr, 0, -1);
+	sampler_start(_metadata, sampler);
+	cause_events(variant->source, 10 * variant->period);
+	ASSERT_EQ(0, ioctl(sampler->fd, PERF_EVENT_IOC_PERIOD, &period));
+	start = sampler_count(_metadata, sampler);
+	while (sampler_count(_metadata, sampler) - start < (NR_BLOCKS + 1) * period)
+		cause_events(variant->source, 10 * period);
+	sampler_stop(_metadata, sampler);
+
+	/* The blocks began a little before @start. Leave out the one cut short. */
+	check_blocks(_metadata, sampler, variant->source, start + period, period);
+}
+
+/* Each call starts a new block, which must cost no samples and add none. */
+TEST_F(random, period_set_again_and_again)
+{
+	struct sampler *sampler = &self->sampler;
+	__u64 period = 2 * variant->period;
+
+	self->attr.sample_type = PERF_SAMPLE_READ;
+	sampler_open(_metadata, sampler, &self->attr, 0, -1);
+	sampler_start(_metadata, sampler);
+	for (int i = 0; i < NR_BLOCKS; i++) {
+		ASSERT_EQ(0, ioctl(sampler->fd, PERF_EVENT_IOC_PERIOD, &period));
+		cause_events(variant->source, period / 2);
+	}
+	sampler_stop(_metadata, sampler);
+
+	EXPECT_TRUE(is_within_sampling_error(sampler->nr_samples,
+					     (double)sampler_count(_metadata, sampler) / period));
+}
+
+TEST_F(random, frequency)
+{
+	const int nr_samples = 1000, frequency = 10000;
+	struct sampler *sampler = &self->sampler;
+	__u64 weight = 0, previous = 0;
+	int short_gaps = 0;
+
+	self->attr.freq = 1;
+	self->attr.sample_freq = frequency;
+	sampler_open(_metadata, sampler, &self->attr, 0, -1);
+	sampler_start(_metadata, sampler);
+	while (sampler_progress(sampler) < nr_samples)
+		cause_events(variant->source, 10 * variant->period);
+	sampler_stop(_metadata, sampler);
+
+	for (int i = 0; i < sampler->nr_samples; i++) {
+		struct sample *sample = &sampler->samples[i];
+
+		weight += sample->period;
+		short_gaps += 2 * (sample->count - previous) < sample->period;
+		previous = sample->count;
+	}
+
+	EXPECT_TRUE(is_within(weight, previous, previous / 20));
+	/* Two uniform places are less than half a block apart one time in eight. */
+	EXPECT_TRUE(is_within_sampling_error(short_gaps, sampler->nr_samples / 8.0));
+}
+
+TEST_F(random, limits)
+{
+	bool clock = variant->source == CPU_CLOCK || variant->source == TASK_CLOCK;
+	__u64 min = clock ? CLOCK_MIN_NS : variant->source == INSTRUCTIONS ? 128 : 1;
+	__u64 too_short = clock ? min - 1 : 0, too_long = PERIOD_MAX + 1, max = PERIOD_MAX;
+	struct perf_event_attr *attr = &self->attr;
+
+	sampler_open(_metadata, &self->sampler, attr, 0, -1);
+	EXPECT_EQ(0, ioctl(self->sampler.fd, PERF_EVENT_IOC_PERIOD, &min));
+	EXPECT_EQ(0, ioctl(self->sampler.fd, PERF_EVENT_IOC_PERIOD, &max));
+	EXPECT_EQ(-1, ioctl(self->sampler.fd, PERF_EVENT_IOC_PERIOD, &too_short));
+	EXPECT_EQ(-1, ioctl(self->sampler.fd, PERF_EVENT_IOC_PERIOD, &too_long));
+
+	attr->sample_period = min;
+	EXPECT_EQ(0, open_error(attr, 0, -1));
+	attr->sample_period = max;
+	EXPECT_EQ(0, open_error(attr, 0, -1));
+	attr->sample_period = too_short;
+	EXPECT_EQ(EINVAL, open_error(attr, 0, -1));
+	attr->sample_period = too_long;
+	EXPECT_EQ(EINVAL, open_error(attr, 0, -1));
+}
+
+/* Each hit of this tracepoint counts as many events as nanoseconds were run. */
+TEST(many_periods_in_one_hit)
+{
+	const __u64 period = 200000;
+	struct perf_event_attr attr = source_attr(_metadata, TRACEPOINT, period);
+	struct sampler sampler;
+
+	attr.config = tracepoint_id(_metadata, TRACE_EVENTS "sched/sched_stat_runtime/id");
+	attr.sample_type = PERF_SAMPLE_PERIOD;
+	attr.random_period = require_mode(_metadata, "random_period");
+	sampler_open(_metadata, &sampler, &attr, 0, -1);
+	sampler_start(_metadata, &sampler);
+	while (sampler_count(_metadata, &sampler) < 100 * period)
+		cause_events(CPU_CLOCK, period);
+	sampler_stop(_metadata, &sampler);
+
+	EXPECT_TRUE(is_within(sampler.nr_samples,
+			      (double)sampler_count(_metadata, &sampler) / period, 1));
+	for (int i = 0; i < sampler.nr_samples; i++)
+		ASSERT_EQ(period, sampler.samples[i].period);
+	sampler_close(&sampler);
+}
+
+TEST(pmu_without_support_refuses)
+{
+	struct perf_event_attr attr = {
+		.size = sizeof(attr),
+		.type = read_number(PMU_DIR "msr/type"),
+	};
+
+	require_mode(_metadata, "random_period");
+	if (open_error(&attr, 0, -1))
+		SKIP(return, "the msr PMU is not available");
+
+	EXPECT_EQ(0, read_number(PMU_DIR "msr/random_period"));
+	attr.random_period = 1;
+	EXPECT_EQ(EOPNOTSUPP, open_error(&attr, 0, -1));
+}
+
+TEST_HARNESS_MAIN

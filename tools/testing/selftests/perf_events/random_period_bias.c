@@ -1,0 +1,230 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Workloads that a fixed period gets wrong and a random period gets right. */
+#define _GNU_SOURCE
+
+#include "sampler_workloads.h"
+
+static struct perf_event_attr random_attr(struct __test_metadata *_metadata, enum source source,
+					  __u64 period, __u64 sample_type)
+{
+	struct perf_event_attr attr = source_attr(_metadata, source, period);
+
+	attr.sample_type = sample_type;
+	attr.random_period = require_mode(_metadata, "random_period");
+	return attr;
+}
+
+static void open_inherited(struct __test_metadata *_metadata, struct sampler *sampler,
+			   enum source source, __u64 period, int cpu)
+{
+	struct perf_event_attr attr = random_attr(_metadata, source, period, PERF_SAMPLE_TID);
+
+	attr.inherit = 1;
+	sampler_open(_metadata, sampler, &attr, 0, cpu);
+}
+
+FIXTURE(two_threads) {
+	struct sampler sampler;
+};
+
+FIXTURE_VARIANT(two_threads) {
+	enum source source;
+	long first, second;
+	int rounds;
+};
+
+FIXTURE_VARIANT_ADD(two_threads, faults_99_and_1) { FAULTS, 99, 1, 300 };
+FIXTURE_VARIANT_ADD(two_threads, faults_prime_period) { FAULTS, 50, 51, 600 };
+FIXTURE_VARIANT_ADD(two_threads, tracepoint) { TRACEPOINT, 7, 3, 2000 };
+FIXTURE_VARIANT_ADD(two_threads, instructions) { INSTRUCTIONS, 7000, 3000, 2000 };
+
+FIXTURE_SETUP(two_threads)
+{
+	open_inherited(_metadata, &self->sampler, variant->source,
+		       variant->first + variant->second, stay_on_this_cpu(_metadata));
+}
+
+FIXTURE_TEARDOWN(two_threads)
+{
+	sampler_close(&self->sampler);
+}
+
+TEST_F(two_threads, turns_sum_to_the_period)
+{
+	struct relay relay = {
+		.source = variant->source,
+		.rounds = variant->rounds,
+		.nr_threads = 2,
+		.runners = { { variant->first }, { variant->second } },
+	};
+
+	run_relay(_metadata, &relay, &self->sampler);
+	for (int i = 0; i < 2; i++) {
+		int seen = samples_of_thread(&self->sampler, relay.runners[i].tid);
+		double due = samples_due(&relay, i, variant->first + variant->second);
+
+		EXPECT_TRUE(is_within_sampling_error(seen, due));
+	}
+}
+
+FIXTURE(forks) {
+	int cpus[2];
+	struct sampler samplers[2];
+};
+
+FIXTURE_VARIANT(forks) {
+	enum source source;
+	__u64 period;
+};
+
+FIXTURE_VARIANT_ADD(forks, faults) { FAULTS, 200 };
+FIXTURE_VARIANT_ADD(forks, instructions) { INSTRUCTIONS, 100000 };
+
+#define NR_CHILDREN	300
+
+FIXTURE_SETUP(forks)
+{
+	find_two_cpus(_metadata, self->cpus);
+	ASSERT_EQ(0, move_to_cpu(self->cpus[0]));
+	for (int i = 0; i < 2; i++) {
+		open_inherited(_metadata, &self->samplers[i], variant->source, variant->period,
+			       self->cpus[i]);
+		sampler_start(_metadata, &self->samplers[i]);
+	}
+}
+
+FIXTURE_TEARDOWN(forks)
+{
+	for (int i = 0; i < 2; i++)
+		sampler_close(&self->samplers[i]);
+}
+
+/* The count includes the children's, and the events that fork() itself causes. */
+static void check_total(struct __test_metadata *_metadata, struct sampler *sampler, __u64 period)
+{
+	double due;
+
+	sampler_stop(_metadata, sampler);
+	due = (double)sampler_count(_metadata, sampler) / period;
+	ASSERT_LE(NR_CHILDREN / 3, due);
+	EXPECT_TRUE(is_within_sampling_error(sampler->nr_samples, due));
+}
+
+TEST_F(forks, children_live_half_a_period)
+{
+	for (int i = 0; i < NR_CHILDREN; i++)
+		run_child(_metadata, variant->source, variant->period / 2);
+	check_total(_metadata, &self->samplers[0], variant->period);
+}
+
+/* The child is switched in with the parent's countdown, and exits with it. */
+TEST_F(forks, parent_forks_twice_a_period)
+{
+	for (int i = 0; i < NR_CHILDREN; i++) {
+		cause_events(variant->source, variant->period / 2);
+		run_child(_metadata, variant->source, 0);
+	}
+	check_total(_metadata, &self->samplers[0], variant->period);
+}
+
+TEST_F(forks, children_spend_half_a_period_on_each_cpu)
+{
+	for (int i = 0; i < NR_CHILDREN; i++) {
+		pid_t child = fork();
+		int status;
+
+		if (!child) {
+			cause_events(variant->source, variant->period / 2);
+			if (move_to_cpu(self->cpus[1]))
+				_exit(1);
+			cause_events(variant->source, variant->period / 2);
+			_exit(0);
+		}
+		ASSERT_LT(0, child);
+		ASSERT_EQ(child, waitpid(child, &status, 0));
+		ASSERT_EQ(0, status);
+	}
+	for (int i = 0; i < 2; i++)
+		check_total(_metadata, &self->samplers[i], variant->period);
+}
+
+TEST(faults_alternate_between_two_pages)
+{
+	const int period = 100, nr_blocks = 400;
+	struct perf_event_attr attr = random_attr(_metadata, FAULTS, period, PERF_SAMPLE_ADDR);
+	struct sampler sampler;
+	int first_page = 0;
+
+	sampler_open(_metadata, &sampler, &attr, 0, -1);
+	sampler_start(_metadata, &sampler);
+	for (int i = 0; i < nr_blocks * period / 2; i++)
+		cause_faults(2);
+	sampler_stop(_metadata, &sampler);
+
+	for (int i = 0; i < sampler.nr_samples; i++)
+		first_page += sampler.samples[i].addr == (unsigned long)fault_pages;
+	EXPECT_TRUE(is_within_sampling_error(first_page, nr_blocks / 2));
+	sampler_close(&sampler);
+}
+
+#ifdef __x86_64__
+/* A loop of 1000 instructions: a head of 300, and a tail of 700. */
+TEST(loop_divides_the_period)
+{
+	const int period = 100000, nr_blocks = 600;
+	struct perf_event_attr attr = random_attr(_metadata, INSTRUCTIONS, period, PERF_SAMPLE_IP);
+	long laps = (long)nr_blocks * period / 1000;
+	struct sampler sampler;
+	__u64 head, tail;
+	int in_head = 0;
+
+	sampler_open(_metadata, &sampler, &attr, 0, -1);
+	sampler_start(_metadata, &sampler);
+	asm volatile("   lea 1f(%%rip), %[head]; lea 2f(%%rip), %[tail]\n"
+		     "1: .rept 300; nop; .endr\n"
+		     "2: .rept 698; nop; .endr\n"
+		     "   dec %[laps]; jnz 1b"
+		     : [head] "=&r" (head), [tail] "=&r" (tail), [laps] "+r" (laps));
+	sampler_stop(_metadata, &sampler);
+
+	for (int i = 0; i < sampler.nr_samples; i++)
+		in_head += sampler.samples[i].ip >= head && sampler.samples[i].ip < tail;
+	EXPECT_TRUE(is_within_sampling_error(in_head, 0.3 * nr_blocks));
+	sampler_close(&sampler);
+}
+#endif
+
+/*
+ * A loop tied to the clock runs for the first half of each period and makes
+ * system calls for the rest. Ticks that exclude_kernel drops must move the
+ * sequence on like any other.
+ */
+TEST(loop_is_tied_to_the_clock)
+{
+	const int period = 200000, nr_blocks = 600;
+	struct perf_event_attr attr = random_attr(_metadata, CPU_CLOCK, period, PERF_SAMPLE_TIME);
+	struct sampler sampler;
+	int quarters[4] = {};
+	__u64 start;
+
+	attr.exclude_kernel = 1;
+	attr.use_clockid = 1;
+	attr.clockid = CLOCK_MONOTONIC;
+	sampler_open(_metadata, &sampler, &attr, 0, -1);
+	sampler_start(_metadata, &sampler);
+	start = now_ns() / period * period;
+	for (__u64 lap = start; lap < start + (__u64)nr_blocks * period; lap += period) {
+		spin_until(lap + period / 2);
+		while (now_ns() < lap + period)
+			cause_events(TRACEPOINT, 10);
+	}
+	sampler_stop(_metadata, &sampler);
+
+	for (int i = 0; i < sampler.nr_samples; i++)
+		quarters[sampler.samples[i].time % period * 4 / period]++;
+	for (int i = 0; i < 2; i++)
+		EXPECT_TRUE(is_within_sampling_error(quarters[i], nr_blocks / 4));
+	sampler_close(&sampler);
+}
+
+TEST_HARNESS_MAIN

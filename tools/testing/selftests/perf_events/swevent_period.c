@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The periods of software events, checked against the counter in each sample. */
+#define _GNU_SOURCE
+
+#include "sampler_workloads.h"
+
+#define PERIOD		10
+#define NR_SAMPLES	200
+
+FIXTURE(swevent) {
+	struct perf_event_attr attr;
+	struct sampler sampler;
+};
+
+FIXTURE_VARIANT(swevent) {
+	enum source source;
+};
+
+FIXTURE_VARIANT_ADD(swevent, faults) { FAULTS };
+FIXTURE_VARIANT_ADD(swevent, tracepoint) { TRACEPOINT };
+FIXTURE_VARIANT_ADD(swevent, breakpoint) { BREAKPOINT };
+
+FIXTURE_SETUP(swevent)
+{
+	self->attr = source_attr(_metadata, variant->source, PERIOD);
+	self->attr.sample_type = PERF_SAMPLE_READ;
+}
+
+FIXTURE_TEARDOWN(swevent)
+{
+	sampler_close(&self->sampler);
+}
+
+TEST_F(swevent, frequency_mode_reports_the_elapsed_period)
+{
+	struct sampler *sampler = &self->sampler;
+	__u64 previous = 0;
+
+	self->attr.freq = 1;
+	self->attr.sample_freq = 1000;
+	self->attr.sample_type |= PERF_SAMPLE_PERIOD;
+	sampler_open(_metadata, sampler, &self->attr, 0, -1);
+	sampler_start(_metadata, sampler);
+	while (sampler_progress(sampler) < NR_SAMPLES / 4) {
+		cause_events(variant->source, 100);
+		/* Being switched out and in must not change the period either. */
+		usleep(1);
+	}
+	sampler_stop(_metadata, sampler);
+
+	for (int i = 0; i < sampler->nr_samples; i++) {
+		ASSERT_EQ(sampler->samples[i].count - previous, sampler->samples[i].period);
+		previous = sampler->samples[i].count;
+	}
+	/* The period starts at 1, and the above is trivial if it stays there. */
+	EXPECT_LT(sampler->nr_samples, previous);
+}
+
+TEST_F(swevent, fixed_period_as_stock)
+{
+	struct sampler *sampler = &self->sampler;
+
+	sampler_open(_metadata, sampler, &self->attr, 0, -1);
+	sampler_start(_metadata, sampler);
+	for (int i = 0; i < NR_SAMPLES; i++) {
+		cause_events(variant->source, PERIOD + 1);
+		usleep(1);
+	}
+	sampler_stop(_metadata, sampler);
+
+	ASSERT_LE(NR_SAMPLES, sampler->nr_samples);
+	EXPECT_EQ(sampler_count(_metadata, sampler) / PERIOD, sampler->nr_samples);
+	for (int i = 0; i < sampler->nr_samples; i++)
+		ASSERT_EQ((i + 1) * PERIOD, sampler->samples[i].count);
+}
+
+TEST_F(swevent, sample_period_flag_samples_every_event_as_stock)
+{
+	struct sampler *sampler = &self->sampler;
+
+	self->attr.sample_type |= PERF_SAMPLE_PERIOD;
+	sampler_open(_metadata, sampler, &self->attr, 0, -1);
+	sampler_start(_metadata, sampler);
+	cause_events(variant->source, NR_SAMPLES);
+	sampler_stop(_metadata, sampler);
+
+	ASSERT_LE(NR_SAMPLES, sampler->nr_samples);
+	EXPECT_EQ(sampler_count(_metadata, sampler), sampler->nr_samples);
+	for (int i = 0; i < sampler->nr_samples; i++)
+		ASSERT_EQ(1, sampler->samples[i].period);
+}
+
+TEST_HARNESS_MAIN
