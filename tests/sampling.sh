@@ -1,0 +1,15 @@
+# shellcheck shell=bash
+# Random and per-thread periods. Milan's overcount would hide a resonance.
+machine=(--machine vermeer --icount)
+selftests=(run_kselftest.sh)
+for name in swevent_period random_period random_period_bias per_thread_period; do
+	selftests+=(-t "perf_events:$name")
+done
+
+kunit perf_random_period
+passes "${machine[@]}" -- "${selftests[@]}"
+fails_on_stock "${machine[@]}" -- "${selftests[@]}"
+
+passes -- perf_test 'random and per-thread periods'
+passes -- "${root:?}/tests/sampling-perf" patched
+passes --stock -- "$root/tests/sampling-perf" stock

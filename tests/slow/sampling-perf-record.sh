@@ -1,0 +1,25 @@
+# shellcheck shell=bash
+# The record cases of "perf test" end on the patched kernel as they do on stock.
+cases=('perf record tests' 'PERF_RECORD_' 'perf record sideband' 'record weak terms'
+	'Software clock events period' 'Breakpoint overflow' 'Breakpoint accounting'
+	'Event times' 'Track with sched_switch' 'Read backward ring buffer')
+
+verdicts() {
+	guest --machine vermeer --timeout 3000 "$@" -- perf_test "${cases[@]}" |
+		tee "perf-test$*.log" | grep -E '^(not )?ok'
+}
+
+same_as_stock() {
+	verdicts --stock >stock.tap
+	verdicts >patched.tap
+	paste stock.tap patched.tap | awk -F'\t' '
+		{
+			name = $1
+			sub(/^(not )?ok [0-9]+ /, "", name)
+			sub(/ # SKIP/, ", skipped", name)
+			print ($1 == $2 ? "ok " : "not ok ") NR, name ($1 ~ /^not/ ? ", failing" : "")
+		}
+		END { print "1.." NR }'
+}
+
+judge pass same_as_stock

@@ -1,0 +1,114 @@
+#!/bin/bash
+# perf record random and per-thread periods
+# SPDX-License-Identifier: GPL-2.0
+
+set -e
+
+pmus=/sys/bus/event_source/devices
+dir=$(mktemp -d /tmp/__perf_test.period_modes.XXXXX)
+data=$dir/perf.data
+trap 'rm -rf "$dir"' EXIT
+trap 'exit 1' TERM INT
+export PERF_CONFIG=/dev/null
+
+fail() {
+	echo "$*"
+	exit 1
+}
+
+record() {
+	perf record -B -N --no-bpf-event --synth=no "$@"
+}
+
+# The mode of each event in a file: r for random, t for per thread, or -.
+expect_modes() {
+	local seen
+
+	seen=$(perf evlist -v -i "$data" | awk '!/^(dummy|#)/ {
+		mode = (/random_period: 1/ ? "r" : "") (/per_thread_period: 1/ ? "t" : "")
+		printf "%s%s", sep, mode ? mode : "-"
+		sep = " "
+	}')
+	[ "$seen" = "$1" ] || fail "Expected the modes '$1', not '$seen'"
+}
+
+# expect_refusal MESSAGE OPTIONS...
+expect_refusal() {
+	if record -o "$data" "${@:2}" touch "$dir/ran" 2>"$dir/log"; then
+		fail "Not refused: ${*:2}"
+	fi
+	grep -qF -- "$1" "$dir/log" || fail "Expected '$1', not: $(cat "$dir/log")"
+	[ ! -e "$dir/ran" ] || fail "The command ran in spite of: $1"
+}
+
+test_options_and_terms() {
+	echo "Options, and terms that override them"
+	record -o "$data" --random-period -e page-faults:u -e minor-faults/random-period=0/u \
+		-e major-faults/per-thread-period/u true
+	expect_modes "r - rt"
+}
+
+test_config() {
+	echo "Config keys, and options that override them"
+	printf '[record]\nrandom-period = true\nper-thread-period = true\n' >"$dir/config"
+	PERF_CONFIG=$dir/config record -o "$data" -e page-faults:u true
+	expect_modes "rt"
+	PERF_CONFIG=$dir/config record -o "$data" --no-random-period -e page-faults:u true
+	expect_modes "t"
+}
+
+test_counting_members() {
+	echo "Group members that only count"
+	record -o "$data" --per-thread --random-period -e '{page-faults,minor-faults}:uS' true
+	expect_modes "r -"
+}
+
+test_pipe_and_inject() {
+	echo "Pipe mode and perf inject"
+	record -o - --random-period -e page-faults:u true >"$dir/pipe"
+	perf report --header-only -i - <"$dir/pipe" >"$dir/log"
+	grep -q 'name = page-faults.*random_period = 1' "$dir/log" || fail "No mode in the pipe"
+
+	record -o "$dir/in" --per-thread-period -e page-faults:u true
+	perf inject -i "$dir/in" -o "$data"
+	expect_modes "t"
+}
+
+# With a fixed period the counter would read a multiple of 4 in every sample.
+# Of 20 or more random samples, all do so less than once in 10^12 times.
+test_samples_move() {
+	echo "The mode reaches the kernel"
+	record -o "$data" --per-thread --random-period -c 4 -e page-faults:uS \
+		perf version >/dev/null
+	perf script -i "$data" -F period |
+		awk '$1 % 4 { moved++ } END { exit !(NR >= 20 && moved) }' ||
+		fail "The samples are evenly spaced"
+}
+
+test_refusals() {
+	echo "Refusals"
+	expect_refusal "-a or -C" --per-thread-period -a -e page-faults
+	expect_refusal "-a or -C" -C 0 -e page-faults/per-thread-period/
+	expect_refusal "2^62" --random-period -c $(((1 << 62) + 1)) -e page-faults:u
+	expect_refusal "10000 ns" --random-period -c 9999 -e page-faults:u -e cpu-clock:u
+	expect_refusal "expected 0 or 1" -e page-faults/random-period=2/
+	if [ -e $pmus/msr/events/tsc ]; then
+		expect_refusal "'msr' does not support random" --random-period -e msr/tsc/
+	fi
+	if [ "$(uname -m)" = x86_64 ] && [ -d $pmus/cpu ] && [ "$(id -u)" = 0 ]; then
+		expect_refusal "Precise events" --random-period -e cycles:p
+	fi
+}
+
+if [ ! -e $pmus/software/random_period ] && [ -z "$KSELFTEST_NO_SKIP" ]; then
+	expect_refusal "kernel lacks random periods" --random-period -e page-faults:u
+	echo "[Skipped: the kernel lacks random periods]"
+	exit 2
+fi
+
+test_options_and_terms
+test_config
+test_counting_members
+test_pipe_and_inject
+test_samples_move
+test_refusals
