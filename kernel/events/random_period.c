@@ -33,8 +33,8 @@
 
 /*
  * Knuth's 64-bit linear congruential generator, of which only the high bits
- * are used. It takes a tenth of the instructions of prandom_u32_state(), on a
- * path that every sample takes, and one step serves a period of any size.
+ * are used. Every sample pays for a step, and this one is a multiplication and
+ * an addition for a period of any size.
  */
 #define LCG_MULTIPLIER	6364136223846793005ULL
 #define LCG_INCREMENT	1442695040888963407ULL
@@ -156,4 +156,27 @@ u64 perf_random_period_timer_step(struct hw_perf_event *hwc, u64 late)
 	rp->timer_debt = debt + step - gap;
 
 	return step;
+}
+
+/**
+ * perf_random_period_timer_resume - Start a clock event that has no time left
+ * @hwc: The event. Its period_left is negative if the timer was overdue when
+ *	 it was stopped, and zero if the event was throttled.
+ *
+ * An overdue sample belongs to the context switch that held it up. Any delay
+ * would move it to one fixed spot in the code that runs next.
+ *
+ * Return: Nanoseconds until the timer is to expire.
+ */
+u64 perf_random_period_timer_resume(struct hw_perf_event *hwc)
+{
+	s64 left = local64_read(&hwc->period_left);
+
+	if (left) {
+		hwc->random.timer_debt += 1 - left;
+		return 1;
+	}
+
+	perf_random_period_restart(hwc, hwc->random.period);
+	return local64_read(&hwc->period_left);
 }

@@ -17,5 +17,6 @@ void perf_random_period_restart(struct hw_perf_event *hwc, u64 period);
 u64 perf_random_period_advance(struct hw_perf_event *hwc);
 void perf_random_period_retune(struct hw_perf_event *hwc);
 u64 perf_random_period_timer_step(struct hw_perf_event *hwc, u64 late);
+u64 perf_random_period_timer_resume(struct hw_perf_event *hwc);
 
 #endif /* _KERNEL_EVENTS_RANDOM_PERIOD_H */

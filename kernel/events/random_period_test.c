@@ -197,6 +197,32 @@ static void timer_does_not_catch_up_after_a_stall(struct kunit *test)
 	KUNIT_EXPECT_GT(test, elapsed, NSEC_PER_SEC + 10 * NSEC_PER_MSEC);
 }
 
+static void overdue_timer_fires_at_once_and_keeps_its_rate(struct kunit *test)
+{
+	const u64 period = 100 * NSEC_PER_USEC, overdue = 3 * NSEC_PER_USEC;
+	struct hw_perf_event *hwc = start(test, period);
+	u64 expiry = local64_read(&hwc->period_left);
+
+	for (u64 block = 1; block < NR_BLOCKS; block++) {
+		local64_set(&hwc->period_left, -overdue);
+		KUNIT_ASSERT_EQ(test, perf_random_period_timer_resume(hwc), 1);
+		expiry += overdue + 1 + perf_random_period_timer_step(hwc, 0);
+		KUNIT_ASSERT_LT_MSG(test, expiry - 1 - block * period,
+				    period + overdue + PERF_RANDOM_PERIOD_MIN_NS,
+				    "block %llu", block);
+	}
+}
+
+static void throttled_timer_begins_a_new_block(struct kunit *test)
+{
+	struct hw_perf_event *hwc = start(test, NSEC_PER_MSEC);
+
+	for (int i = 0; i < NR_BLOCKS; i++) {
+		local64_set(&hwc->period_left, 0);
+		KUNIT_ASSERT_LT(test, perf_random_period_timer_resume(hwc) - 1, NSEC_PER_MSEC);
+	}
+}
+
 struct child {
 	u64 gaps[2];
 	bool inherited;
@@ -272,6 +298,8 @@ static struct kunit_case random_period_test_cases[] = {
 	KUNIT_CASE(only_stale_blocks_are_dropped),
 	KUNIT_CASE(timer_keeps_its_floor_and_its_rate),
 	KUNIT_CASE(timer_does_not_catch_up_after_a_stall),
+	KUNIT_CASE(overdue_timer_fires_at_once_and_keeps_its_rate),
+	KUNIT_CASE(throttled_timer_begins_a_new_block),
 	KUNIT_CASE(children_have_their_own_sequence),
 	{}
 };

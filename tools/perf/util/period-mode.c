@@ -134,23 +134,75 @@ static int explain_random_range(struct evsel *evsel, char *msg, size_t size)
 	return 0;
 }
 
-static int explain_conflict(struct evsel *evsel, const struct target *target,
-			    char *msg, size_t size)
+static int explain_per_thread(struct evsel *evsel, const struct target *target,
+			      char *msg, size_t size)
 {
-	int len = 0;
+	if (target__has_cpu(target))
+		return scnprintf(msg, size,
+				 "Per-thread periods need a command, -p or -t, and cannot be used with -a or -C.");
 
-	if (evsel->per_thread_period) {
-		if (target__has_cpu(target))
-			return scnprintf(msg, size,
-					 "Per-thread periods need a command, -p or -t, and cannot be used with -a or -C.");
+	return explain_unsupported(evsel, &per_thread_mode, msg, size);
+}
 
-		len = explain_unsupported(evsel, &per_thread_mode, msg, size);
+static bool opens_with_fixed_period(struct perf_event_attr attr)
+{
+	int fd;
+
+	attr.random_period = 0;
+	fd = sys_perf_event_open(&attr, /*pid=*/0, /*cpu=*/-1, /*group_fd=*/-1,
+				 perf_event_open_cloexec_flag());
+	if (fd < 0)
+		return false;
+
+	close(fd);
+	return true;
+}
+
+static int explain_random(struct evsel *evsel, int err, char *msg, size_t size)
+{
+	int len = explain_unsupported(evsel, &random_mode, msg, size) ?:
+		  explain_random_range(evsel, msg, size);
+
+	if (len || err != EOPNOTSUPP)
+		return len;
+
+	if (evsel->core.attr.precise_ip && !evsel->precise_max)
+		return scnprintf(msg, size,
+				 "%s: Precise events cannot have random periods. Try removing the 'p' modifier.",
+				 evsel__name(evsel));
+
+	if (opens_with_fixed_period(evsel->core.attr))
+		return scnprintf(msg, size,
+				 "%s: The PMU needs a fixed period in this mode, as for AMD branch sampling or auto counter reload.",
+				 evsel__name(evsel));
+
+	return 0;
+}
+
+/*
+ * Returns 0 unless the mode is why the event failed to open with @err, or with
+ * an @err of 0, why it is bound to fail. Leaves errno alone.
+ */
+int evsel__period_mode_strerror(struct evsel *evsel, const struct target *target,
+				int err, char *msg, size_t size)
+{
+	const struct period_mode *mode = &per_thread_mode;
+	int len = 0, old_errno = errno;
+
+	if (evsel->per_thread_period)
+		len = explain_per_thread(evsel, target, msg, size);
+
+	if (!len && evsel->random_period) {
+		mode = &random_mode;
+		len = explain_random(evsel, err, msg, size);
 	}
 
-	if (!len && evsel->random_period)
-		len = explain_unsupported(evsel, &random_mode, msg, size) ?:
-		      explain_random_range(evsel, msg, size);
+	if (len)
+		len += scnprintf(msg + len, size - len,
+				 "\nIf the key %s in 'perf config' asks for this, --no-%s overrides it.",
+				 mode->term, mode->term);
 
+	errno = old_errno;
 	return len;
 }
 
@@ -161,7 +213,7 @@ int evlist__check_period_modes(struct evlist *evlist, const struct target *targe
 	char msg[BUFSIZ];
 
 	evlist__for_each_entry(evlist, evsel) {
-		if (explain_conflict(evsel, target, msg, sizeof(msg))) {
+		if (evsel__period_mode_strerror(evsel, target, /*err=*/0, msg, sizeof(msg))) {
 			ui__error("%s\n", msg);
 			return -EINVAL;
 		}
@@ -169,36 +221,16 @@ int evlist__check_period_modes(struct evlist *evlist, const struct target *targe
 	return 0;
 }
 
-static bool opens_with_fixed_period(struct evsel *evsel)
+/* The 'P' modifier takes whatever precision opens, so say what that has cost. */
+void evsel__warn_period_mode_precision(struct evsel *evsel)
 {
-	int fd = sys_perf_event_open(&evsel->core.attr, /*pid=*/0, /*cpu=*/-1, /*group_fd=*/-1,
-				     perf_event_open_cloexec_flag());
+	struct perf_event_attr precise = evsel->core.attr;
 
-	if (fd < 0)
-		return false;
+	if (!evsel->random_period || !evsel->precise_max || precise.precise_ip)
+		return;
 
-	close(fd);
-	return true;
-}
-
-/* Returns 0 unless the mode is why the event failed to open with @err. */
-int evsel__period_mode_strerror(struct evsel *evsel, const struct target *target,
-				int err, char *msg, size_t size)
-{
-	int len = explain_conflict(evsel, target, msg, size);
-
-	if (len || !evsel->random_period || err != EOPNOTSUPP)
-		return len;
-
-	if (evsel->core.attr.precise_ip && !evsel->precise_max)
-		return scnprintf(msg, size,
-				 "%s: Precise events cannot have random periods. Try removing the 'p' modifier.",
-				 evsel__name(evsel));
-
-	if (opens_with_fixed_period(evsel))
-		return scnprintf(msg, size,
-				 "%s: The PMU needs a fixed period in this mode, as for AMD branch sampling or auto counter reload.",
-				 evsel__name(evsel));
-
-	return 0;
+	precise.precise_ip = 1;
+	if (opens_with_fixed_period(precise))
+		pr_warning("%s: Not precise, because precise events cannot have random periods.\n",
+			   evsel__name(evsel));
 }

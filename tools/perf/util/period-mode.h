@@ -14,6 +14,7 @@ int evlist__check_period_modes(struct evlist *evlist, const struct target *targe
 
 int evsel__set_period_mode_bits(struct evsel *evsel);
 void evsel__clear_period_mode_bits(struct evsel *evsel);
+void evsel__warn_period_mode_precision(struct evsel *evsel);
 
 int evsel__period_mode_strerror(struct evsel *evsel, const struct target *target,
 				int err, char *msg, size_t size);

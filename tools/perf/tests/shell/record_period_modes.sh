@@ -96,7 +96,7 @@ test_refusals() {
 		expect_refusal "'msr' does not support random" --random-period -e msr/tsc/
 	fi
 	if [ "$(uname -m)" = x86_64 ] && [ -d $pmus/cpu ] && [ "$(id -u)" = 0 ]; then
-		expect_refusal "Precise events" --random-period -e cycles:p
+		expect_refusal "Precise events" --random-period -e cycles:p -e page-faults
 	fi
 }
 

@@ -61,8 +61,8 @@ static void check_blocks(struct __test_metadata *_metadata, struct sampler *samp
 	}
 
 	ASSERT_LE(NR_BLOCKS - 1, blocks);
-	/* A timer loses the samples that fall in a stall. */
-	EXPECT_TRUE(is_within(total, blocks, clock ? blocks / 20 : 1));
+	/* A timer loses the samples that fall in a stall, and @start may cut a block. */
+	EXPECT_TRUE(is_within(total, blocks, clock ? blocks / 20 : start ? 2 : 1));
 	for (int i = 0; i < 3; i++)
 		EXPECT_TRUE(is_within_sampling_error(thirds[i], blocks / 3));
 }
@@ -97,6 +97,18 @@ TEST_F(random, moving_task)
 	     i++) {
 		ASSERT_EQ(0, move_to_cpu(cpus[i % 2]));
 		cause_events(variant->source, 10 * variant->period);
+	}
+	sampler_stop(_metadata, &self->sampler);
+	check_blocks(_metadata, &self->sampler, variant->source, 0, variant->period);
+}
+
+TEST_F(random, sleeping_task)
+{
+	sampler_open(_metadata, &self->sampler, &self->attr, 0, -1);
+	sampler_start(_metadata, &self->sampler);
+	while (sampler_count(_metadata, &self->sampler) < NR_BLOCKS * variant->period) {
+		cause_events(variant->source, variant->period);
+		usleep(1);
 	}
 	sampler_stop(_metadata, &self->sampler);
 	check_blocks(_metadata, &self->sampler, variant->source, 0, variant->period);
@@ -210,6 +222,26 @@ TEST(many_periods_in_one_hit)
 			      (double)sampler_count(_metadata, &sampler) / period, 1));
 	for (int i = 0; i < sampler.nr_samples; i++)
 		ASSERT_EQ(period, sampler.samples[i].period);
+	sampler_close(&sampler);
+}
+
+TEST(sampling_resumes_after_throttling)
+{
+	struct perf_event_attr attr = source_attr(_metadata, TRACEPOINT, 2);
+	struct sampler sampler;
+
+	attr.config = tracepoint_id(_metadata, TRACE_EVENTS "sched/sched_stat_runtime/id");
+	attr.sample_type = PERF_SAMPLE_PERIOD;
+	attr.random_period = require_mode(_metadata, "random_period");
+	sampler_open(_metadata, &sampler, &attr, 0, -1);
+	sampler.may_throttle = true;
+	sampler_start(_metadata, &sampler);
+	cause_events(CPU_CLOCK, NSEC_PER_SEC / 20);
+	sampler_stop(_metadata, &sampler);
+
+	EXPECT_LE(2, sampler.nr_throttles);
+	for (int i = 0; i < sampler.nr_samples; i++)
+		ASSERT_EQ(2, sampler.samples[i].period);
 	sampler_close(&sampler);
 }
 

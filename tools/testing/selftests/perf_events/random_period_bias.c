@@ -117,16 +117,6 @@ TEST_F(forks, children_live_half_a_period)
 	check_total(_metadata, &self->samplers[0], variant->period);
 }
 
-/* The child is switched in with the parent's countdown, and exits with it. */
-TEST_F(forks, parent_forks_twice_a_period)
-{
-	for (int i = 0; i < NR_CHILDREN; i++) {
-		cause_events(variant->source, variant->period / 2);
-		run_child(_metadata, variant->source, 0);
-	}
-	check_total(_metadata, &self->samplers[0], variant->period);
-}
-
 TEST_F(forks, children_spend_half_a_period_on_each_cpu)
 {
 	for (int i = 0; i < NR_CHILDREN; i++) {
@@ -146,6 +136,133 @@ TEST_F(forks, children_spend_half_a_period_on_each_cpu)
 	}
 	for (int i = 0; i < 2; i++)
 		check_total(_metadata, &self->samplers[i], variant->period);
+}
+
+/* The child is switched in with the parent's countdown, and exits with it. */
+TEST(parent_forks_twice_a_period)
+{
+	const int period = 101, events_per_fork = 50;
+	struct sampler sampler;
+
+	open_inherited(_metadata, &sampler, TRACEPOINT, period, stay_on_this_cpu(_metadata));
+	sampler_start(_metadata, &sampler);
+	for (int i = 0; i < NR_CHILDREN; i++) {
+		cause_events(TRACEPOINT, events_per_fork);
+		run_child(_metadata, TRACEPOINT, 0);
+	}
+	sampler_stop(_metadata, &sampler);
+
+	EXPECT_TRUE(is_within_sampling_error(samples_of_thread(&sampler, getpid()),
+					     (double)NR_CHILDREN * events_per_fork / period));
+	sampler_close(&sampler);
+}
+
+/* As in a shell loop, parent and child each run for a fraction of a period. */
+TEST(clock_of_a_parent_that_only_forks)
+{
+	const __u64 period = 500000;
+	struct sampler sampler;
+	__u64 start, own_time;
+
+	open_inherited(_metadata, &sampler, CPU_CLOCK, period, stay_on_this_cpu(_metadata));
+	sampler_start(_metadata, &sampler);
+	start = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	do {
+		run_child(_metadata, CPU_CLOCK, 0);
+		own_time = clock_ns(CLOCK_THREAD_CPUTIME_ID) - start;
+	} while (own_time < 150 * period);
+
+	check_total(_metadata, &sampler, period);
+	EXPECT_TRUE(is_within_sampling_error(samples_of_thread(&sampler, getpid()),
+					     (double)own_time / period));
+	sampler_close(&sampler);
+}
+
+FIXTURE(frequency) {
+	struct sampler sampler;
+	/* When the period had settled: the samples, the count and the period */
+	int nr_samples;
+	__u64 count, period;
+};
+
+FIXTURE_VARIANT(frequency) {
+	enum source source;
+	long batch;
+};
+
+FIXTURE_VARIANT_ADD(frequency, tracepoint) { TRACEPOINT, 100 };
+FIXTURE_VARIANT_ADD(frequency, instructions) { INSTRUCTIONS, 100000 };
+
+FIXTURE_SETUP(frequency)
+{
+	const int frequency = 4000, settling = 100, measured = 50;
+	struct sampler *sampler = &self->sampler;
+	struct perf_event_attr attr;
+	__u64 count;
+
+	attr = random_attr(_metadata, variant->source, frequency, PERF_SAMPLE_PERIOD);
+	attr.freq = 1;
+	attr.inherit = 1;
+	sampler_open(_metadata, sampler, &attr, 0, stay_on_this_cpu(_metadata));
+	sampler_start(_metadata, sampler);
+	while (sampler_progress(sampler) < settling)
+		cause_events(variant->source, variant->batch);
+	count = sampler_count(_metadata, sampler);
+	while (sampler_progress(sampler) < settling + measured)
+		cause_events(variant->source, variant->batch);
+
+	self->nr_samples = sampler_progress(sampler);
+	self->count = sampler_count(_metadata, sampler);
+	self->period = (self->count - count) / measured;
+}
+
+FIXTURE_TEARDOWN(frequency)
+{
+	sampler_close(&self->sampler);
+}
+
+/* The weights must add up to the count. Both are taken in units of the largest weight. */
+TEST_F(frequency, short_children)
+{
+	struct sampler *sampler = &self->sampler;
+	__u64 weight = 0, unit = self->period;
+
+	for (int i = 0; i < 2 * NR_CHILDREN; i++)
+		run_child(_metadata, variant->source, self->period / 2);
+	sampler_stop(_metadata, sampler);
+
+	for (int i = self->nr_samples; i < sampler->nr_samples; i++) {
+		weight += sampler->samples[i].period;
+		if (sampler->samples[i].period > unit)
+			unit = sampler->samples[i].period;
+	}
+	EXPECT_TRUE(is_within_sampling_error(weight / unit,
+					     (sampler_count(_metadata, sampler) - self->count) /
+					     unit));
+}
+
+/* The events become so rare that the block in progress has to be given up. */
+TEST(frequency_follows_a_falling_rate)
+{
+	struct perf_event_attr attr = random_attr(_metadata, TRACEPOINT, 1000, PERF_SAMPLE_PERIOD);
+	struct sampler sampler;
+	int before;
+
+	attr.freq = 1;
+	sampler_open(_metadata, &sampler, &attr, 0, -1);
+	sampler_start(_metadata, &sampler);
+	while (sampler_progress(&sampler) < 60)
+		cause_events(TRACEPOINT, 100);
+
+	before = sampler_progress(&sampler);
+	for (int i = 0; i < 400 && sampler_progress(&sampler) < before + 10; i++) {
+		cause_events(TRACEPOINT, 1);
+		cause_events(CPU_CLOCK, NSEC_PER_SEC / 400);
+	}
+	sampler_stop(_metadata, &sampler);
+
+	EXPECT_LE(before + 10, sampler.nr_samples);
+	sampler_close(&sampler);
 }
 
 TEST(faults_alternate_between_two_pages)

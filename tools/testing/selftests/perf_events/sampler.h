@@ -40,6 +40,8 @@ struct sampler {
 	struct perf_event_mmap_page *ring;
 	struct sample *samples;
 	int nr_samples;
+	bool may_throttle;
+	int nr_throttles;
 };
 
 /* Returns -1 if there is no such file. */
@@ -198,7 +200,8 @@ static inline void sampler_stop(struct __test_metadata *_metadata, struct sample
 
 	for (__u64 offset = 0; offset < head; offset += header->size) {
 		header = (const void *)(data + offset);
-		if (header->type == PERF_RECORD_THROTTLE)
+		sampler->nr_throttles += header->type == PERF_RECORD_THROTTLE;
+		if (sampler->nr_throttles && !sampler->may_throttle)
 			skip_test("throttled: raise kernel.perf_event_max_sample_rate");
 		if (header->type == PERF_RECORD_SAMPLE)
 			parse_sample(&sampler->samples[sampler->nr_samples++],

@@ -56,6 +56,25 @@ TEST_F(swevent, frequency_mode_reports_the_elapsed_period)
 	EXPECT_LT(sampler->nr_samples, previous);
 }
 
+TEST_F(swevent, new_period_applies_at_once)
+{
+	struct sampler *sampler = &self->sampler;
+	__u64 period = 3 * PERIOD;
+
+	sampler_open(_metadata, sampler, &self->attr, 0, -1);
+	sampler_start(_metadata, sampler);
+	ASSERT_EQ(0, ioctl(sampler->fd, PERF_EVENT_IOC_PERIOD, &period));
+	cause_events(variant->source, 10 * period);
+	sampler_stop(_metadata, sampler);
+
+	/* The first event after the call is sampled too, unless a switch comes first. */
+	ASSERT_LE(10, sampler->nr_samples);
+	for (int i = 1; i < sampler->nr_samples; i++) {
+		EXPECT_TRUE(is_within(sampler->samples[i].count - sampler->samples[i - 1].count,
+				      period, i == 1));
+	}
+}
+
 TEST_F(swevent, fixed_period_as_stock)
 {
 	struct sampler *sampler = &self->sampler;
