@@ -21,14 +21,15 @@ FIXTURE_VARIANT(random) {
 	enum source source;
 	/* A multiple of three */
 	__u64 period;
+	int frequency;
 };
 
-FIXTURE_VARIANT_ADD(random, faults) { FAULTS, 12 };
-FIXTURE_VARIANT_ADD(random, tracepoint) { TRACEPOINT, 12 };
-FIXTURE_VARIANT_ADD(random, breakpoint) { BREAKPOINT, 6 };
-FIXTURE_VARIANT_ADD(random, instructions) { INSTRUCTIONS, 60000 };
-FIXTURE_VARIANT_ADD(random, cpu_clock) { CPU_CLOCK, 60000 };
-FIXTURE_VARIANT_ADD(random, task_clock) { TASK_CLOCK, 60000 };
+FIXTURE_VARIANT_ADD(random, faults) { FAULTS, 12, 20000 };
+FIXTURE_VARIANT_ADD(random, tracepoint) { TRACEPOINT, 12, 20000 };
+FIXTURE_VARIANT_ADD(random, breakpoint) { BREAKPOINT, 6, 40000 };
+FIXTURE_VARIANT_ADD(random, instructions) { INSTRUCTIONS, 60000, 20000 };
+FIXTURE_VARIANT_ADD(random, cpu_clock) { CPU_CLOCK, 60000, 10000 };
+FIXTURE_VARIANT_ADD(random, task_clock) { TASK_CLOCK, 60000, 10000 };
 
 FIXTURE_SETUP(random)
 {
@@ -153,13 +154,13 @@ TEST_F(random, period_set_again_and_again)
 
 TEST_F(random, frequency)
 {
-	const int nr_samples = 1000, frequency = 10000;
+	const int nr_samples = 1000;
 	struct sampler *sampler = &self->sampler;
 	__u64 weight = 0, previous = 0;
 	int short_gaps = 0;
 
 	self->attr.freq = 1;
-	self->attr.sample_freq = frequency;
+	self->attr.sample_freq = variant->frequency;
 	sampler_open(_metadata, sampler, &self->attr, 0, -1);
 	sampler_start(_metadata, sampler);
 	while (sampler_progress(sampler) < nr_samples)

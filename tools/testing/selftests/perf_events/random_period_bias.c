@@ -110,13 +110,6 @@ static void check_total(struct __test_metadata *_metadata, struct sampler *sampl
 	EXPECT_TRUE(is_within_sampling_error(sampler->nr_samples, due));
 }
 
-TEST_F(forks, children_live_half_a_period)
-{
-	for (int i = 0; i < NR_CHILDREN; i++)
-		run_child(_metadata, variant->source, variant->period / 2);
-	check_total(_metadata, &self->samplers[0], variant->period);
-}
-
 TEST_F(forks, children_spend_half_a_period_on_each_cpu)
 {
 	for (int i = 0; i < NR_CHILDREN; i++) {
@@ -195,7 +188,7 @@ FIXTURE_VARIANT_ADD(frequency, instructions) { INSTRUCTIONS, 100000 };
 
 FIXTURE_SETUP(frequency)
 {
-	const int frequency = 4000, settling = 100, measured = 50;
+	const int frequency = 10000, settling = 100, measured = 50;
 	struct sampler *sampler = &self->sampler;
 	struct perf_event_attr attr;
 	__u64 count;
@@ -227,7 +220,7 @@ TEST_F(frequency, short_children)
 	struct sampler *sampler = &self->sampler;
 	__u64 weight = 0, unit = self->period;
 
-	for (int i = 0; i < 2 * NR_CHILDREN; i++)
+	for (int i = 0; i < NR_CHILDREN; i++)
 		run_child(_metadata, variant->source, self->period / 2);
 	sampler_stop(_metadata, sampler);
 

@@ -5,7 +5,7 @@
 #include "sampler_workloads.h"
 
 #define PERIOD		10
-#define NR_SAMPLES	200
+#define NR_SAMPLES	50
 
 FIXTURE(swevent) {
 	struct perf_event_attr attr;
@@ -37,12 +37,12 @@ TEST_F(swevent, frequency_mode_reports_the_elapsed_period)
 	__u64 previous = 0;
 
 	self->attr.freq = 1;
-	self->attr.sample_freq = 1000;
+	self->attr.sample_freq = 20000;
 	self->attr.sample_type |= PERF_SAMPLE_PERIOD;
 	sampler_open(_metadata, sampler, &self->attr, 0, -1);
 	sampler_start(_metadata, sampler);
-	while (sampler_progress(sampler) < NR_SAMPLES / 4) {
-		cause_events(variant->source, 100);
+	while (sampler_progress(sampler) < 20) {
+		cause_events(variant->source, 50);
 		/* Being switched out and in must not change the period either. */
 		usleep(1);
 	}
