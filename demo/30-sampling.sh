@@ -7,17 +7,17 @@ cd /tmp
 # record OPTION ARGUMENTS...: the stock kernel has to do without the option.
 record() {
 	[[ -e /sys/bus/event_source/devices/software/random_period ]] || shift
-	perf record -q -B -N --no-bpf-event --synth=no "$@"
+	perf record -q -B -N --no-bpf-event --synth=no -o perf.data "$@"
 }
 
 record --per-thread-period -e page-faults:u -c 23 resonant threads
-perf script -F comm | awk '{ n[$1]++ } END {
+perf script -i perf.data -F comm | awk '{ n[$1]++ } END {
 	starved = n["ping"] / 11 < n["pong"] / 12 ? "ping" : "pong"
 	printf "samples of a thread that takes turns with another\t%.0f\t%d\t1\n",
 		(starved == "ping" ? 11 : 12) * 1000 / 23, n[starved] }'
 
 # The tolerance is five standard errors of 800 samples.
 record --random-period -e cpu-clock:u -F 1000 resonant clock
-perf script -F ip,sym | awk '{ n[$2]++ } END {
+perf script -i perf.data -F ip,sym | awk '{ n[$2]++ } END {
 	printf "share of a function in a 1 ms loop, at -F 1000\t30%%\t%.1f%%\t27\n",
 		100 * n["short_part"] / (n["short_part"] + n["long_part"]) }'

@@ -49,7 +49,7 @@ static void check_blocks(struct __test_metadata *_metadata, struct sampler *samp
 {
 	double blocks = (double)(sampler_count(_metadata, sampler) - start) / period;
 	bool clock = source == CPU_CLOCK || source == TASK_CLOCK;
-	int thirds[3] = {}, total = 0;
+	int thirds[3] = {}, total = 0, short_gaps = 0;
 
 	for (int i = 0; i < sampler->nr_samples; i++) {
 		struct sample *sample = &sampler->samples[i];
@@ -58,6 +58,7 @@ static void check_blocks(struct __test_metadata *_metadata, struct sampler *samp
 			continue;
 		ASSERT_EQ(period, sample->period);
 		thirds[(sample->count - start - 1) % period * 3 / period]++;
+		short_gaps += i && 2 * (sample->count - sample[-1].count) < period;
 		total++;
 	}
 
@@ -66,6 +67,8 @@ static void check_blocks(struct __test_metadata *_metadata, struct sampler *samp
 	EXPECT_TRUE(is_within(total, blocks, clock ? blocks / 20 : start ? 2 : 1));
 	for (int i = 0; i < 3; i++)
 		EXPECT_TRUE(is_within_sampling_error(thirds[i], blocks / 3));
+	/* One gap in 8 to 12 is that short. A fixed period that drifts has none. */
+	EXPECT_LE(total / 50, short_gaps);
 }
 
 TEST_F(random, task)
