@@ -88,7 +88,7 @@ static double counted_loop(void)
 /* A loop tied to the clock is in its first part whenever the time says so. */
 static double clock_loop(void)
 {
-	const long period = 250000;
+	const long period = 50000;
 	struct event event = open_event((struct perf_event_attr){
 		.type = PERF_TYPE_SOFTWARE,
 		.config = PERF_COUNT_SW_CPU_CLOCK,

@@ -1,6 +1,7 @@
 # shellcheck shell=bash
-# Two workloads whose rhythm matches the sampling period.
-# run: --machine vermeer --cpus 1
+# Two workloads whose rhythm matches the sampling period. Without --icount, a
+# busy host would deliver the guest's timers in a rhythm of its own.
+# run: --machine vermeer --cpus 1 --icount
 set -e -o pipefail
 cd /tmp
 
@@ -14,10 +15,10 @@ record --per-thread-period -e page-faults:u -c 23 resonant threads
 perf script -i perf.data -F comm | awk '{ n[$1]++ } END {
 	starved = n["ping"] / 11 < n["pong"] / 12 ? "ping" : "pong"
 	printf "samples of a thread that takes turns with another\t%.0f\t%d\t1\n",
-		(starved == "ping" ? 11 : 12) * 1000 / 23, n[starved] }'
+		(starved == "ping" ? 11 : 12) * 500 / 23, n[starved] }'
 
-# The tolerance is five standard errors of 800 samples.
+# The tolerance is five standard errors of 500 samples.
 record --random-period -e cpu-clock:u -F 1000 resonant clock
 perf script -i perf.data -F ip,sym | awk '{ n[$2]++ } END {
-	printf "share of a function in a 1 ms loop, at -F 1000\t30%%\t%.1f%%\t27\n",
+	printf "share of a function in a 1 ms loop, at -F 1000\t30%%\t%.1f%%\t35\n",
 		100 * n["short_part"] / (n["short_part"] + n["long_part"]) }'

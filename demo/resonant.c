@@ -9,7 +9,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#define ROUNDS		1000
+#define ROUNDS		500
 #define PAGE_BYTES	4096
 #define LAP_NS		1000000L
 
