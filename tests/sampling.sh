@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Random and per-thread periods. Milan's overcount would hide a resonance.
-machine=(--machine vermeer --icount)
+machine=(--machine vermeer --icount --timeout 1800)
 selftests=(run_kselftest.sh)
 for name in swevent_period random_period random_period_bias per_thread_period; do
 	selftests+=(-t "perf_events:$name")

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include <api/fs/fs.h>
+#include <linux/bits.h>
 #include <linux/kernel.h>
 #include <linux/time64.h>
 
@@ -26,7 +27,7 @@
 #include "record.h"
 #include "target.h"
 
-#define RANDOM_PERIOD_MAX	(1ULL << 62)
+#define RANDOM_PERIOD_MAX	BIT_ULL(62)
 #define RANDOM_PERIOD_MIN_NS	(10 * NSEC_PER_USEC)
 
 struct period_mode {

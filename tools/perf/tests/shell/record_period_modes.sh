@@ -1,6 +1,6 @@
 #!/bin/bash
-# perf record random and per-thread periods
 # SPDX-License-Identifier: GPL-2.0
+# perf record random and per-thread periods
 
 set -e
 

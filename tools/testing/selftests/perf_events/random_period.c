@@ -6,10 +6,12 @@
  */
 #define _GNU_SOURCE
 
+#include <linux/const.h>
+
 #include "sampler_workloads.h"
 
 #define NR_BLOCKS	600
-#define PERIOD_MAX	(1ULL << 62)
+#define PERIOD_MAX	_BITULL(62)
 #define CLOCK_MIN_NS	10000
 
 FIXTURE(random) {
