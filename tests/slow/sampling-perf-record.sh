@@ -4,8 +4,9 @@ cases=('perf record tests' 'PERF_RECORD_' 'perf record sideband' 'record weak te
 	'Software clock events period' 'Breakpoint overflow' 'Breakpoint accounting'
 	'Event times' 'Track with sched_switch' 'Read backward ring buffer')
 
+# One at a time, or the breakpoint cases compete for the debug registers.
 verdicts() {
-	guest --machine vermeer --timeout 3000 "$@" -- perf_test "${cases[@]}" |
+	guest --machine vermeer --timeout 3000 "$@" -- perf_test --sequential "${cases[@]}" |
 		tee "perf-test$*.log" | grep -E '^(not )?ok'
 }
 
