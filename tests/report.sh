@@ -1,0 +1,36 @@
+# shellcheck shell=bash disable=SC2154
+# Intervals, significance and the gmon export. The guest records, and the checks
+# that only read the recordings run outside it, where they are much quicker.
+
+# perf is patched on 7.3 only, but it has to read what either base records.
+shell_tests=$root/tools/perf/tests/shell
+readers=(report_confidence diff_significance data_convert_gmon)
+
+# record DIR PERF_DIR [RUN OPTIONS]: make the recordings with that perf.
+record() {
+	mkdir "$1"
+	bash -c '. "$0" && build_faults "$1"' "$shell_tests/lib/fault_profiles.sh" "$PWD/$1"
+	# shellcheck disable=SC2016
+	guest "${@:3}" -- bash -c '. "$0"; PATH=$2:$PATH; for name in "${@:3}"; do
+			record_faults "$1" "$name" 2>>"$1/log"
+		done' "$shell_tests/lib/fault_profiles.sh" "$PWD/$1" "$2" \
+		every tall fifth shifted random weighted dwarf kernel pipe group lost throttled awkward
+	export PERF_FAULT_PROFILES=$PWD/$1
+}
+
+# Debian's perf on the stock kernel: ours reads that, and Debian's own cannot.
+record stock /usr/bin --stock
+export PERF_TEST_VMLINUX=$work/stock/vmlinux
+for test in "${readers[@]}"; do
+	SKIPS=trusts_random_periods passes_on_host "$shell_tests/$test.sh"
+	SKIPS=trusts_random_periods fails_on_host env PATH=/usr/bin:/bin "$shell_tests/$test.sh"
+done
+fails_on_stock -- env PATH=/usr/bin:/bin "$shell_tests/data_convert_gmon_errors.sh"
+
+record patched "$(perf_dir)"
+export PERF_TEST_VMLINUX=$work/patched/vmlinux
+for test in "${readers[@]}"; do
+	passes_on_host "$shell_tests/$test.sh"
+done
+passes -- "$shell_tests/data_convert_gmon_errors.sh"
+passes -- perf_test 'Sampling error' 'gmon file writer'

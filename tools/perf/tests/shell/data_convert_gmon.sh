@@ -1,0 +1,187 @@
+#!/bin/bash
+# perf data convert --to-gmon, read by GNU gprof
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck disable=SC2317
+
+# shellcheck source=lib/fault_profiles.sh
+. "$(dirname "$0")"/lib/fault_profiles.sh
+
+vmlinux=(${PERF_TEST_VMLINUX:+--vmlinux "$PERF_TEST_VMLINUX"})
+
+convert() {
+	perf data convert -i "$data" --to-gmon out "${vmlinux[@]}" "$@"
+}
+
+# indexed BINARY OPTION...: run the index's command for it.
+indexed() {
+	eval "$(grep "^gprof .*\.$1\.gmon'\$" out/index.txt) -b ${*:2}"
+}
+
+# unaided BINARY OPTION...: have gprof find the functions in the binary itself.
+unaided() {
+	gprof -b "${@:2}" "$profiles/$1" out/*."$1".gmon
+}
+
+# self FUNCTION: its own time, from a flat profile.
+self() {
+	awk -v name="$1" '$NF == name { print $3 }'
+}
+
+# like_report DSO: a flat profile has the shares of perf report, within 0.1.
+like_report() {
+	awk '$1 ~ /^[0-9]+\.[0-9]+$/ { print $1, $NF }' > flat
+	perf report -i "$data" "${vmlinux[@]}" --stdio -q --no-children -g none --no-demangle \
+		--dsos "$1" --percentage relative -F overhead,dso,sym |
+		awk 'NF { print -$1, $NF }' > report
+
+	[ -s flat ] && [ -s report ] && awk '
+		{ difference[$2 ~ /^0x/ ? "unknown" : $2] += $1 }
+		END {
+			for (name in difference) {
+				if (difference[name] ^ 2 > 0.1 ^ 2) {
+					print name, "differs by", difference[name]
+					bad = 1
+				}
+			}
+			exit bad
+		}' flat report
+}
+
+pie_program() {
+	convert
+	indexed faults -p | like_report faults
+	same "$(indexed faults -p | self hot)" 1600.00
+	same "$(indexed faults -p | self cloned.isra.0)" 300.00
+	same "$(unaided faults -p | self hot)" 1600.00
+}
+
+shared_library() {
+	convert
+	indexed libfaults.so -p | like_report libfaults.so
+	same "$(unaided libfaults.so -p | self lib_hot)" 600.00
+}
+
+unequal_periods() {
+	convert
+	indexed faults -p | like_report faults
+	indexed libfaults.so -p | like_report libfaults.so
+}
+
+kernel() {
+	convert 2> log || [ ! "${vmlinux[*]}" ]
+	grep 'no matching vmlinux' log && skip "no vmlinux"
+	indexed vmlinux -p | like_report '[kernel.kallsyms]'
+	indexed vmlinux -p | grep 'Each sample counts as 0.0005 seconds'
+
+	# By itself, gprof finds the busiest function at the same addresses.
+	image=$(sed -n "s/^gprof -S '[^']*' '\(.*\)' '.*vmlinux.gmon'\$/\1/p" out/index.txt)
+	gprof -b -p "$image" out/*.vmlinux.gmon |
+		grep -wF "$(awk '$2 !~ /\./ && !n++ { print $2 }' flat)"
+}
+
+more_than_65535_samples() {
+	convert 2> log
+	lacks saturated log
+	same "$(unaided faults -p | self hot)" 70000.00
+}
+
+bsd_saturates_and_says_so() {
+	convert --gmon-format=bsd 2> log
+	grep "1 bins saturated at 65535 and lost $((70000 - 65535)) counts" log out/index.txt
+	same "$(unaided faults -p | self hot)" 65535.00
+	same "$(unaided faults -p | self warm)" 10.00
+}
+
+wide_holds_the_count() {
+	convert --wide 2> log
+	grep 'GNU gprof cannot read' log
+	grep 'GNU gprof cannot read' out/index.txt
+	od -A n -v -w8 -t u8 out/*.faults.gmon | grep -w 70000
+
+	mv out wide
+	convert --gmon-format=bsd-wide
+	cmp wide/*.faults.gmon out/*.faults.gmon
+}
+
+# callers FUNCTION: the lines above its own in a call graph.
+callers() {
+	awk -v name="$1" '
+		/^-+$/ { lines = "" }
+		/^\[/ && $(NF - 1) == name { printf "%s", lines }
+		NF == 5 && $3 ~ /\// { lines = lines $4 "=" $3 "\n" }' | sort | xargs
+}
+
+call_arcs() {
+	convert
+	same "$(unaided faults -q | callers hot)" 'often=1200/1600 seldom=400/1600'
+	same "$(indexed faults -q | callers cloned.isra.0)" 'main=300/300'
+	grep '"calls" are the samples' out/index.txt
+}
+
+bsd_call_arcs() {
+	convert --gmon-format=bsd
+	same "$(unaided faults -q | callers hot)" 'often=1200/1600 seldom=400/1600'
+}
+
+dwarf_call_arcs() {
+	convert
+	perf check feature -q dwarf-unwind || skip "no DWARF unwinder"
+	same "$(indexed faults -q | callers hot)" 'often=12/16 seldom=4/16'
+}
+
+piped_input() {
+	perf data convert -i - --to-gmon out < "$data"
+	same "$(unaided faults -q | callers hot)" 'often=1200/1600 seldom=400/1600'
+}
+
+one_file_for_each_event() {
+	convert
+	same "$(gprof -b -p "$profiles/libfaults.so" out/page*.libfaults.so.gmon |
+		self lib_hot)" 200.00
+	gprof -b -p "$profiles/libfaults.so" out/minor*.libfaults.so.gmon | self lib_hot |
+		grep -x '5[45].00'
+}
+
+time_range() {
+	first=$(perf script -i "$data" -G --ns -F time,ip,sym |
+		awk '$NF == "lib_warm" && !n++ { print $1 }')
+	convert --time "${first%:},"
+	same "$(indexed libfaults.so -p | awk '/lib_/ { print $3, $NF }')" '200.00 lib_warm'
+}
+
+every_sample_is_accounted_for() {
+	convert
+	same "$(awk '/^# (Omitted )?[0-9]+ samples/ { n += $2 + $3 } END { print n }' \
+		out/index.txt)" "$(perf script -i "$data" -G -F ip | wc -l)"
+	sh -e out/index.txt > /dev/null
+}
+
+awkward_names() {
+	mkdir -p a/b/c
+	perf data convert -i "$data" --to-gmon "a/b/c/$awkward_name"
+	same "$(find . -type f -printf '%d\n' | sort -u)" 5
+
+	# Both events, although their names reduce to the same.
+	same "$(sh -e a/b/c/.?*/index.txt | grep -c ' 320.00  *hot$')" 2
+	[ ! -e injected ]
+}
+
+gprof --version 2> /dev/null | grep -q GNU || skip "Skip: no GNU gprof"
+setup_profiles every weighted kernel tall dwarf pipe group awkward
+
+check pie_program every
+check shared_library every
+check unequal_periods weighted
+check kernel kernel
+check more_than_65535_samples tall
+check bsd_saturates_and_says_so tall
+check wide_holds_the_count tall
+check call_arcs every
+check bsd_call_arcs every
+check dwarf_call_arcs dwarf
+check piped_input pipe
+check one_file_for_each_event group
+check time_range every
+check every_sample_is_accounted_for every
+check awkward_names awkward
+finish_checks

@@ -1,0 +1,123 @@
+#!/bin/bash
+# perf data convert --to-gmon, when things go wrong
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck disable=SC2317
+
+# shellcheck source=lib/fault_profiles.sh
+. "$(dirname "$0")"/lib/fault_profiles.sh
+
+convert() {
+	perf data convert -i "$data" --to-gmon out "$@"
+}
+
+# holds DIR [NAME...]: these files and no others.
+holds() {
+	same "files: $(find "$1" -mindepth 1 -printf '%P\n' | sort | xargs)" "files: ${*:2}"
+}
+
+empty_or_truncated_input() {
+	for size in 0 50 $(($(stat -c %s "$data") / 2)); do
+		head -c $size "$data" > short
+		refuses 'Cannot read short as a complete perf.data' convert -i short
+		[ ! -e out ]
+	done
+}
+
+no_samples() {
+	refuses 'no samples to export' convert --time 0,0.000001
+	[ ! -e out ]
+}
+
+# A tree for --symfs that has the library but not the program.
+make_symfs() {
+	mkdir -p "root$profiles"
+	cp "$profiles/libfaults.so" "root$profiles"
+}
+
+missing_binary() {
+	make_symfs
+	convert --symfs root 2> log
+	grep 'Omitted 270[0-9] samples of .*/faults: it is missing' log
+	grep 'Omitted 270[0-9] samples of .*/faults: it is missing' out/index.txt
+	holds out index.txt page-faults_u.libfaults.so.gmon page-faults_u.libfaults.so.syms
+}
+
+rebuilt_binary() {
+	make_symfs
+	cp "$profiles/libfaults.so" "root$profiles/faults"
+	convert --symfs root
+	grep 'Omitted 270[0-9] samples of .*/faults: it has been rebuilt' out/index.txt
+
+	perf --buildid-dir "$PWD/root/.debug" buildid-cache -a "$profiles/faults"
+	convert --symfs root --force
+	grep "^gprof .*/root/.debug/.*/elf' .*\.faults.gmon'" out/index.txt
+}
+
+keeps_existing_files() {
+	mkdir out
+	echo mine > out/index.txt
+	refuses 'index.txt exists. Use --force' convert
+
+	mv out/index.txt out/page-faults_u.libfaults.so.gmon
+	refuses 'libfaults.so.gmon exists. Use --force' convert
+	holds out page-faults_u.libfaults.so.gmon
+	same "$(cat out/*)" mine
+}
+
+force_replaces_links_not_their_targets() {
+	mkdir out
+	echo mine | tee target > out/other
+	ln -s ../target out/index.txt
+	convert --force
+	grep ^gprof out/index.txt
+	same "$(cat target out/other | xargs)" 'mine mine'
+}
+
+not_a_directory() {
+	echo mine > out
+	refuses 'Cannot write to the directory out: Not a directory' convert --force
+	refuses 'Cannot write to the directory a/b: No such file' convert --to-gmon a/b
+	holds . out
+}
+
+mount_small_disk() {
+	mkdir out
+	mount -t tmpfs -o "$1" tmpfs out || skip "cannot mount a tmpfs"
+	trap 'umount out' EXIT
+}
+
+unwritable_directory() {
+	mount_small_disk ro
+	refuses 'Cannot write to the directory out: Read-only' convert
+}
+
+# There is room for the old index and the first new file.
+full_disk() {
+	mount_small_disk nr_blocks=2
+	echo old > out/index.txt
+	refuses 'No space left on device' convert --force
+	holds out index.txt
+	same "$(cat out/index.txt)" old
+}
+
+bad_options() {
+	refuses "Unknown gmon format 'elf'" convert --gmon-format=elf
+	refuses 'wide is a BSD format' convert --gmon-format=gnu --wide
+	refuses 'cannot specify --to-gmon with' convert --to-json json
+	refuses 'need --to-gmon' perf data convert -i "$data" --to-json json --wide
+	holds .
+}
+
+setup_profiles every
+
+check empty_or_truncated_input every
+check no_samples every
+check missing_binary every
+check rebuilt_binary every
+check keeps_existing_files every
+check force_replaces_links_not_their_targets every
+check not_a_directory every
+check unwritable_directory every
+check full_disk every
+check bad_options every
+finish_checks

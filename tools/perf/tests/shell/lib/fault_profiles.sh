@@ -1,0 +1,191 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# Recordings of a program that takes a given number of page faults in each of
+# its functions, and a way to run checks on them.
+#
+# PERF_FAULT_PROFILES names a directory that build_faults and record_faults
+# have filled before, perhaps with another perf or kernel. Nothing is recorded
+# then. PERF_TEST_VMLINUX names the recorded kernel, if perf cannot find it.
+
+export LC_ALL=C PERF_CONFIG=/dev/null
+
+# build_faults DIR: the program's arguments are the faults of hot(), warm() and
+# cloned.isra.0(). Its library always takes 600 in lib_hot(), 200 in lib_warm().
+build_faults() {
+	local cc=(cc -O1 -fno-omit-frame-pointer -fno-optimize-sibling-calls "-Wl,--build-id")
+
+	cat > "$1/faults.c" <<-'EOF'
+	#include <stdlib.h>
+	#include <sys/mman.h>
+	#include <unistd.h>
+
+	#define PAGES 256
+	#define FAULTS(name) __attribute__((noinline)) void name(long n) { \
+		long size = getpagesize(); \
+		char *pages = mmap(0, PAGES * size, PROT_READ, MAP_PRIVATE | MAP_ANON, -1, 0); \
+		for (long i = 0; i < n; i++) { \
+			if (i % PAGES == 0) \
+				madvise(pages, PAGES * size, MADV_DONTNEED); \
+			(void)*(volatile char *)(pages + i % PAGES * size); \
+		} \
+		munmap(pages, PAGES * size); \
+	}
+
+	#ifdef LIBRARY
+	FAULTS(lib_hot)
+	FAULTS(lib_warm)
+	#else
+	void lib_hot(long n), lib_warm(long n);
+	static void cloned(long n) __asm__("cloned.isra.0");
+	FAULTS(hot)
+	FAULTS(warm)
+	static FAULTS(cloned)
+	__attribute__((noinline)) void often(long n) { hot(n - n / 4); }
+	__attribute__((noinline)) void seldom(long n) { hot(n / 4); }
+
+	int main(int argc, char **argv)
+	{
+		often(atol(argv[1]));
+		seldom(atol(argv[1]));
+		warm(atol(argv[2]));
+		cloned(atol(argv[3]));
+		lib_hot(600);
+		lib_warm(200);
+		return 0;
+	}
+	#endif
+	EOF
+
+	"${cc[@]}" -DLIBRARY -fPIC -shared -o "$1/libfaults.so" "$1/faults.c" &&
+	"${cc[@]}" -fPIE -pie -o "$1/faults" "$1/faults.c" -L"$1" -lfaults "-Wl,-rpath,\$ORIGIN"
+}
+
+# A name that does harm wherever it is not quoted.
+awkward_name=$'..a\'b "$(touch injected)"\ntouch injected;'
+
+# throttled COMMAND...: run it while the kernel allows one sample a tick.
+throttled() {
+	local rate=/proc/sys/kernel/perf_event_max_sample_rate old_rate
+	local percent=/proc/sys/kernel/perf_cpu_time_max_percent old_percent status=0
+
+	old_rate=$(< $rate) old_percent=$(< $percent)
+
+	# The rate cannot be set while the percentage is 0.
+	echo 25 > $percent && echo 100 > $rate || return
+	"$@" || status=$?
+	echo "$old_rate" > $rate
+	echo "$old_percent" > $percent
+	return $status
+}
+
+# record_faults DIR NAME: make DIR/NAME.data, or leave no such file.
+record_faults() {
+	local out=$1/$2.data faults=$1/faults
+	local record=(perf record -q -N -o "$out") work=("$faults" 1600 800 300)
+
+	case $2 in
+	every)	  "${record[@]}" -e page-faults:u -c 1 -g "${work[@]}" ;;
+	tall)	  "${record[@]}" -e page-faults:u -c 1 "$faults" 70000 10 0 ;;
+	fifth)	  "${record[@]}" -e page-faults:u -c 5 "${work[@]}" ;;
+	shifted)  "${record[@]}" -e page-faults:u -c 3 "$faults" 1100 1600 0 ;;
+	random)	  "${record[@]}" -e page-faults:u -c 5 --random-period "${work[@]}" ;;
+	weighted) "${record[@]}" -e page-faults:u -F 2000 -g "$faults" 8000 3000 1000 ;;
+	dwarf)	  "${record[@]}" -e page-faults:u -c 100 --call-graph dwarf,2048 "${work[@]}" ;;
+	kernel)	  "${record[@]}" -e cpu-clock:k -c 500000 "$faults" 8000 3000 1000 ;;
+	pipe)	  perf record -q -o - -e page-faults:u -c 1 -g "${work[@]}" > "$out" ;;
+	group)
+		"${record[@]}" --switch-events \
+			-e '{page-faults/period=3/u,minor-faults/period=11/u}' "${work[@]}" ;;
+	lost)
+		# shellcheck disable=SC2016
+		"${record[@]}" -e page-faults:u -c 1 -m 1 sh -c \
+			'kill -STOP $PPID; "$@"; kill -CONT $PPID; "$@"' sh "${work[@]}" ;;
+	throttled)
+		throttled "${record[@]}" -e cpu-clock -c 200000 "$faults" 30000 0 0 ;;
+	awkward)
+		cp "$faults" "$1/$awkward_name" &&
+		"${record[@]}" -c 5 -e page-faults/name=XXXXXXXXXX/u,minor-faults/name=YYYYYYYYYY/u \
+			"$1/$awkward_name" 1600 800 300 &&
+		sed -i 's|XXXXXXXXXX|../../../x|g; s|YYYYYYYYYY|..:..:..:x|g' "$out" ;;
+	esac || rm -f "$out"
+}
+
+# setup_profiles NAME...: set $profiles and move to a scratch directory.
+setup_profiles() {
+	local name
+
+	scratch=$(mktemp -d /tmp/__perf_test.faults.XXXXX) || exit 1
+	trap 'rm -rf "$scratch"' EXIT
+	trap 'exit 1' INT TERM
+	profiles=${PERF_FAULT_PROFILES:-$scratch/profiles}
+	export HOME=$scratch
+	cd "$scratch" || exit 1
+
+	[ "${PERF_FAULT_PROFILES:-}" ] && return
+
+	mkdir "$profiles"
+	build_faults "$profiles" || { echo "Skip: cannot compile the workload"; exit 2; }
+	for name; do
+		record_faults "$profiles" "$name"
+	done
+	[ -e "$profiles/$1.data" ] || { echo "Skip: cannot record page faults"; exit 2; }
+}
+
+skip() {
+	echo "$*"
+	exit 2
+}
+
+# check FUNCTION PROFILE...: run it in an empty directory, with $data set to the
+# first recording, until a command fails. Print the verdict as TAP.
+check() {
+	local name dir=$scratch/$((++nr_checks)) status
+
+	mkdir "$dir"
+	(
+		cd "$dir" || exit 1
+		for name in "${@:2}"; do
+			[ -e "$profiles/$name.data" ] || skip "could not record '$name'"
+		done
+		# shellcheck disable=SC2034
+		data=$profiles/$2.data
+		set -E -o pipefail
+		trap 'echo "failed: $BASH_COMMAND" >&2; exit 1' ERR
+		"$1"
+	) > "$dir.log" 2>&1
+	status=$?
+
+	case $status in
+	0) echo "ok $nr_checks $1" ;;
+	2) echo "ok $nr_checks $1 # SKIP $(tail -n 1 "$dir.log")" ;;
+	*)
+		echo "not ok $nr_checks $1"
+		tail -n 20 "$dir.log" | sed 's/^/#: /'
+		failed=1 ;;
+	esac
+}
+
+finish_checks() {
+	echo "1..$nr_checks"
+	exit "${failed:-0}"
+}
+
+# same ACTUAL EXPECTED
+same() {
+	[ "$1" ] && [ "$1" = "$2" ] || { echo "got '$1', expected '$2'"; false; }
+}
+
+# lacks PATTERN FILE
+lacks() {
+	[ -s "$2" ] && ! grep -- "$1" "$2"
+}
+
+# refuses MESSAGE COMMAND...: it must fail, and say so.
+refuses() {
+	if "${@:2}" > /dev/null 2> "$scratch/refusal"; then
+		echo "accepted: ${*:2}"
+		return 1
+	fi
+	grep -- "$1" "$scratch/refusal" || { head -n 5 "$scratch/refusal"; false; }
+}

@@ -1,0 +1,221 @@
+#!/bin/bash
+# perf report --confidence (exclusive)
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck disable=SC2317
+
+# shellcheck source=lib/fault_profiles.sh
+. "$(dirname "$0")"/lib/fault_profiles.sh
+
+report() {
+	perf report -i "$data" --stdio -g none "$@"
+}
+
+# One line for each sample: the event, the period, the binary, and the
+# functions of the call chain from the innermost on.
+samples() {
+	perf script -i "$data" -F event,period,ip,sym,dso | awk '
+		/^ *[0-9]+ +[^ ]*: / {
+			printf "%s%s %s", n++ ? "\n" : "", $2, $1
+			first = 1
+			if (NF == 2)
+				next
+		}
+		NF {
+			if (first)
+				printf " %s", $NF
+			printf " %s", $(NF - 1)
+			first = 0
+		}
+		END { print "" }'
+}
+
+# expected ROW [TOTAL [Z]]: the bounds for the samples that match the regular
+# expression ROW, among those that match TOTAL, straight from the definition.
+expected() {
+	samples | awk -v row="$1" -v total="${2:-.}" -v z="${3:-1.959964}" '
+		$0 ~ total { w[++n] = $2; x[n] = $0 ~ row; all += $2; part += x[n] * $2 }
+		END {
+			p = part / all
+			for (i = 1; i <= n; i++) {
+				variance += (w[i] * (x[i] - p) / all) ^ 2
+				flat += (w[i] / all) ^ 2
+			}
+			k = z * z * (variance ? variance / (p * (1 - p)) : flat)
+			root = sqrt((2 * p + k) ^ 2 - 4 * (1 + k) * p * p)
+			print 50 * (2 * p + k - root) / (1 + k), 50 * (2 * p + k + root) / (1 + k)
+		}'
+}
+
+# shown ROW: the bounds of all the intervals on the first line that ends in ROW.
+shown() {
+	grep -E -- " $1 *\$" | sed -n 1p | grep -oE '[0-9.]+-[0-9.]+%' | tr '%\n-' '   '
+}
+
+# agree SHOWN EXPECTED
+agree() {
+	echo "shown: $1, expected: $2"
+	awk -v a="$1" -v b="$2" 'BEGIN {
+		n = split(a, shown, " ")
+		for (i = split(b, wanted, " "); i; i--)
+			bad += (shown[i] - wanted[i]) ^ 2 > 0.0051 ^ 2
+		exit bad || !n || n != split(b, wanted, " ")
+	}'
+}
+
+self() {
+	echo "[)] $1( |\$)"
+}
+
+equal_periods() {
+	report --confidence -s sym > out
+	grep '95% interval' out
+	agree "$(shown 'hot[- ]*' < out)" "$(expected "$(self hot)")"
+	agree "$(shown 'lib_warm[- ]*' < out)" "$(expected "$(self lib_warm)")"
+}
+
+unequal_periods_and_children() {
+	[ "$(samples | cut -d' ' -f2 | sort -u | wc -l)" -gt 2 ]
+	report --confidence > out
+	agree "$(shown hot < out)" "$(expected ' hot( |$)') $(expected "$(self hot)")"
+	agree "$(shown often < out)" "$(expected ' often( |$)') $(expected "$(self often)")"
+}
+
+other_level() {
+	report --confidence=99.9 > out
+	grep '99.9% interval' out
+	agree "$(shown hot < out)" "$(expected "$(self hot)" . 3.290527)"
+}
+
+bad_levels() {
+	for level in 0 100 -1 101 abc nan ''; do
+		refuses 'above 0 and below 100' report --confidence="$level"
+	done
+}
+
+branch_mode() {
+	refuses 'cannot be used with -b' report --confidence -b
+}
+
+hierarchy() {
+	report --confidence --hierarchy -s dso,sym > out
+	grep '% *N/A .*%  *libfaults.so' out
+	agree "$(shown libfaults.so < out)" "$(expected 'libfaults.so[)]')"
+	agree "$(shown 'lib_hot[- ]*' < out)" "$(expected "$(self lib_hot)")"
+}
+
+filters() {
+	report --confidence --no-children --dsos faults --percentage absolute > out
+	agree "$(shown warm < out)" "$(expected "$(self warm)")"
+	report --confidence --no-children --dsos faults --percentage relative > out
+	agree "$(shown warm < out)" "$(expected "$(self warm)" '/faults[)]')"
+	report --confidence --no-children --dsos faults --percentage relative -H > out
+	agree "$(shown warm < out)" "$(expected "$(self warm)" '/faults[)]')"
+}
+
+group() {
+	report --confidence --group > out
+	agree "$(shown warm < out)" \
+		"$(expected "$(self warm)" ^page) $(expected "$(self warm)" ^minor)"
+}
+
+other_shares() {
+	report --confidence --no-group -F latency,overhead_us,overhead_sys,sym > out
+	warm=$(expected "$(self warm)" ^page)
+	agree "$(shown warm < out)" "$warm $warm $(expected nothing ^page)"
+}
+
+field_separator() {
+	report --confidence -t , -F overhead,sym > out
+	tr -d ' ' < out | grep -x '#Overhead,95%low,95%high,Symbol'
+	agree "$(awk -F, '/ hot *$/ { print $2 + 0, $3 + 0 }' out)" "$(expected "$(self hot)")"
+}
+
+rest_of_report_unchanged() {
+	report -n | grep -v '^#' | tr -s ' ' > plain
+	report -n --confidence | grep -v '^#' | sed -E 's/[0-9.]+-[0-9.]+%//g' | tr -s ' ' > out
+	cmp plain out
+	report > plain
+	lacks 'ntervals* may\|% interval' plain
+}
+
+piped_input() {
+	perf report -i - --confidence --no-children -g none < "$data" > out
+	agree "$(shown hot < out)" "$(expected "$(self hot)")"
+}
+
+warning() {
+	report --confidence | sed -n 's/^# Intervals may mislead: //p'
+}
+
+warns_of_fixed_periods() {
+	same "$(warning)" 'fixed periods (see --random-period)'
+}
+
+warns_of_lost_samples() {
+	same "$(warning)" 'lost samples'
+}
+
+warns_of_throttling() {
+	warning | grep 'throttled samples'
+}
+
+trusts_every_event() {
+	report --confidence > out
+	lacks mislead out
+}
+
+trusts_random_periods() {
+	trusts_every_event
+}
+
+# screen_shows PATTERN: wait for it, and leave the screen in a file.
+screen_shows() {
+	for _ in $(seq 300); do
+		tmux -S socket capture-pane -p > screen
+		grep -q -- "$1" screen && return
+		sleep 0.1
+	done
+	cat screen
+	false
+}
+
+terminal_interface() {
+	command -v tmux || skip "no tmux"
+	report --confidence > /dev/null
+	perf check feature -q libslang || skip "no TUI"
+
+	trap 'tmux -S socket kill-server' EXIT
+	tmux -S socket -f /dev/null new-session -d -x 150 -y 40 \
+		perf report -i "$data" --tui --confidence --percentage relative
+
+	screen_shows 'Intervals may mislead: fixed periods'
+	grep '95% interval' screen
+	agree "$(shown hot < screen)" "$(expected "$(self hot)")"
+
+	# Zoom into the binary of the top row.
+	tmux -S socket send-keys d
+	screen_shows 'DSO: faults'
+	agree "$(shown hot < screen)" "$(expected "$(self hot)" '/faults[)]')"
+}
+
+setup_profiles fifth every weighted group pipe lost throttled random
+
+check equal_periods fifth
+check unequal_periods_and_children weighted
+check other_level fifth
+check bad_levels fifth
+check branch_mode fifth
+check hierarchy weighted
+check filters weighted
+check group group
+check other_shares group
+check field_separator fifth
+check rest_of_report_unchanged weighted
+check piped_input pipe
+check warns_of_fixed_periods fifth
+check warns_of_lost_samples lost
+check warns_of_throttling throttled
+check trusts_every_event every
+check trusts_random_periods random
+check terminal_interface fifth
+finish_checks

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_GMON_EXPORT_H
+#define __PERF_GMON_EXPORT_H
+
+#include <stdbool.h>
+#include <linux/list.h>
+
+#include "gmon-tally.h"
+
+/**
+ * struct gmon_part - what one event saw of one binary
+ * @node: in &gmon_export.parts
+ * @event: the name of the event
+ * @nanoseconds: the event is a clock
+ * @binary: the name under which the binary was recorded
+ * @image: the absolute path of a file that is that binary; NULL if @omitted
+ * @target: its layout
+ * @omitted: why the samples cannot be exported, or NULL
+ * @nr_samples: how many there are
+ * @tally: where they fell, unless @omitted
+ */
+struct gmon_part {
+	struct list_head node;
+	const char *event;
+	bool nanoseconds;
+	const char *binary;
+	char *image;
+	struct gmon_target target;
+	const char *omitted;
+	u64 nr_samples;
+	struct gmon_tally tally;
+};
+
+/**
+ * struct gmon_export - a recording, as a directory of gmon files
+ * @parts: those with no samples are ignored
+ * @dir: the directory
+ * @format: of the files
+ * @force: replace files that are there already
+ * @flaws: of the recording, from evsel__sampling_flaws()
+ */
+struct gmon_export {
+	struct list_head parts;
+	const char *dir;
+	enum gmon_format format;
+	bool force;
+	unsigned int flaws;
+};
+
+int gmon_export__check(const struct gmon_export *export);
+int gmon_export__write(const struct gmon_export *export);
+
+#endif /* __PERF_GMON_EXPORT_H */
