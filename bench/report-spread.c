@@ -3,41 +3,46 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
+#pragma GCC optimize("no-omit-frame-pointer", "no-optimize-sibling-calls", "no-inline")
+
 #define PAGE		4096
 #define FUNCTIONS	1024
 
-/* Asking for the frame's address makes the compiler keep a frame pointer. */
-#define KEEP(value)	asm volatile("" : : "r" (value), "r" (__builtin_frame_address(0)))
+/* Each function reads the byte that its argument points to, in a frame of its own. */
+asm(".macro function\n"
+	".pushsection .text\n"
+	".type touch_\\@, @function\n"
+	"touch_\\@: push %rbp; mov %rsp, %rbp; mov (%rdi), %al; pop %rbp; ret\n"
+	".size touch_\\@, . - touch_\\@\n"
+	".popsection\n"
+	".quad touch_\\@\n"
+	".endm\n"
+	".pushsection .data\n"
+	".balign 8\n"
+	"touch: .rept 1024; function; .endr\n"
+	".popsection");
 
-#define TIMES_4(f, n)	f(n##0) f(n##1) f(n##2) f(n##3)
-#define TIMES_16(f, n)	TIMES_4(f, n##0) TIMES_4(f, n##1) TIMES_4(f, n##2) TIMES_4(f, n##3)
-#define TIMES_64(f, n)	TIMES_16(f, n##0) TIMES_16(f, n##1) TIMES_16(f, n##2) TIMES_16(f, n##3)
-#define TIMES_256(f, n)	TIMES_64(f, n##0) TIMES_64(f, n##1) TIMES_64(f, n##2) TIMES_64(f, n##3)
-#define TIMES_1024(f)	TIMES_256(f, 0) TIMES_256(f, 1) TIMES_256(f, 2) TIMES_256(f, 3)
+struct toucher {
+	void (*call)(char *page);
+};
 
-#define DEFINE(n)	static __attribute__((noipa)) void touch_##n(char *page) { KEEP(*page); }
-#define LIST(n)		touch_##n,
-
-TIMES_1024(DEFINE)
-
-static void (*const touch[FUNCTIONS])(char *page) = { TIMES_1024(LIST) };
-
-static __attribute__((noipa)) void touch_all(char *pages, long nr)
+static void touch_all(const struct toucher *functions, char *pages, long nr)
 {
 	for (long i = 0; i < nr; i++)
-		touch[i](pages + i * PAGE);
-	KEEP(madvise(pages, nr * PAGE, MADV_DONTNEED));
+		functions[i].call(pages + i * PAGE);
+	madvise(pages, nr * PAGE, MADV_DONTNEED);
 }
 
 int main(int argc, char **argv)
 {
 	char *pages = mmap(NULL, FUNCTIONS * PAGE, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	const struct toucher *functions;
 
 	if (argc != 2 || pages == MAP_FAILED)
 		return 1;
 
+	asm("lea touch(%%rip), %0" : "=r" (functions));
 	for (long left = atol(argv[1]); left > 0; left -= FUNCTIONS)
-		touch_all(pages, left < FUNCTIONS ? left : FUNCTIONS);
-	KEEP(pages);
+		touch_all(functions, pages, left < FUNCTIONS ? left : FUNCTIONS);
 	return 0;
 }

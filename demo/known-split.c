@@ -6,7 +6,7 @@
 #define PAGE	4096
 #define ROUND	10
 
-static inline __attribute__((always_inline)) void touch(const char *pages, int nr)
+static __always_inline void touch(const char *pages, int nr)
 {
 	for (int i = 0; i < nr; i++)
 		asm volatile("" : : "r" (pages[i * PAGE]) : "memory");

@@ -4,6 +4,7 @@
 
 # perf is patched on 7.3 only, but it has to read what either base records.
 shell_tests=$root/tools/perf/tests/shell
+recordings=(every tall fifth shifted random weighted dwarf kernel pipe group lost throttled awkward)
 readers=(report_confidence diff_significance data_convert_gmon)
 
 # record DIR PERF_DIR [RUN OPTIONS]: make the recordings with that perf.
@@ -14,7 +15,7 @@ record() {
 	guest "${@:3}" -- bash -c '. "$0"; PATH=$2:$PATH; for name in "${@:3}"; do
 			record_faults "$1" "$name" 2>>"$1/log"
 		done' "$shell_tests/lib/fault_profiles.sh" "$PWD/$1" "$2" \
-		every tall fifth shifted random weighted dwarf kernel pipe group lost throttled awkward
+		"${recordings[@]}"
 	export PERF_FAULT_PROFILES=$PWD/$1
 }
 

@@ -237,10 +237,11 @@ static int test__tall_bins(struct test_suite *test __maybe_unused, int subtest _
 
 	TEST_ASSERT_VAL("narrow", !round_trip(GMON_FORMAT_BSD, native, &profile));
 	TEST_ASSERT_VAL("saturates", seen.bins[1].count == 65535 && seen.bins[3].count == 9);
-	TEST_ASSERT_VAL("says so", clipped.bins == 3 && clipped.counts == 1 + 65535 + 0xffff0000ULL);
+	TEST_ASSERT_VAL("says so", clipped.bins == 3);
+	TEST_ASSERT_VAL("by how much", clipped.counts == 1 + 65535 + 0xffff0000ULL);
 
 	bins[4].count++;
-	TEST_ASSERT_VAL("gprof would wrap", round_trip(GMON_FORMAT_GNU, native, &profile) == -ERANGE);
+	TEST_ASSERT_VAL("would wrap", round_trip(GMON_FORMAT_GNU, native, &profile) == -ERANGE);
 
 	bins[4].count = ~0ULL;
 	TEST_ASSERT_VAL("wide", reads_back(GMON_FORMAT_BSD_WIDE, native, &profile));
@@ -297,7 +298,8 @@ static double read_equal_samples(u64 period, bool nanoseconds)
 
 static bool shows(u64 count, u64 rate, const char *dimension)
 {
-	return seen.bins[0].count == count && seen.rate == rate && !strcmp(seen.dimension, dimension);
+	return seen.bins[0].count == count && seen.rate == rate &&
+	       !strcmp(seen.dimension, dimension);
 }
 
 static int test__units(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
@@ -353,7 +355,7 @@ static int test__functions(struct test_suite *test __maybe_unused, int subtest _
 	TEST_ASSERT_VAL("written", read_tally(&tally, false));
 	TEST_ASSERT_VAL("the last byte before an odd address stays with its function",
 			counts_between(0x1000, 0x1010) == 1 && counts_between(0x1010, 0x1020) == 1);
-	TEST_ASSERT_VAL("an arc counts once a sample", seen.nr_arcs == 1 && seen.arcs[0].count == 2);
+	TEST_ASSERT_VAL("one count a sample", seen.nr_arcs == 1 && seen.arcs[0].count == 2);
 	return TEST_OK;
 }
 

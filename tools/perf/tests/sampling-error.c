@@ -143,7 +143,8 @@ static struct share counted(double count, double total, double period)
 static int test__levels(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
 {
 	static const char * const bad[] = {
-		"", "%", "0", "100", "-5", "250", "nan", "inf", "95x", "95%%", "99.9999999999999999",
+		"", "%", "0", "100", "-5", "250", "nan", "inf", "95x", "95%%",
+		"99.9999999999999999",
 	};
 	double level;
 
@@ -153,16 +154,16 @@ static int test__levels(struct test_suite *test __maybe_unused, int subtest __ma
 		TEST_ASSERT_VAL(bad[i], confidence__parse_level(bad[i], &level));
 
 	/* From tables of the normal distribution */
-	TEST_ASSERT_VAL("50%", fabs(confidence__z_score(50) - 0.674490) < 1e-6);
-	TEST_ASSERT_VAL("95%", fabs(confidence__z_score(95) - 1.959964) < 1e-6);
-	TEST_ASSERT_VAL("99.9%", fabs(confidence__z_score(99.9) - 3.290527) < 1e-6);
+	TEST_ASSERT_VAL("50%", fabs(confidence__z_score(50) - 0.674490) < 0.000001);
+	TEST_ASSERT_VAL("95%", fabs(confidence__z_score(95) - 1.959964) < 0.000001);
+	TEST_ASSERT_VAL("99.9%", fabs(confidence__z_score(99.9) - 3.290527) < 0.000001);
 	return TEST_OK;
 }
 
 /* Wilson's bounds are the shares from which the one seen is z standard errors away. */
 static bool is_wilson_bound(double bound, double seen, double n, double z)
 {
-	return fabs(fabs(seen - bound) - z * sqrt(bound * (1 - bound) / n)) < 1e-7;
+	return fabs(fabs(seen - bound) - z * sqrt(bound * (1 - bound) / n)) < 0.0000001;
 }
 
 static int test__wilson(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
@@ -179,7 +180,8 @@ static int test__wilson(struct test_suite *test __maybe_unused, int subtest __ma
 			share = counted(count, total, periods[i]);
 			interval = share__interval(&share, z);
 
-			if (interval.low < 0 || interval.high > 1 || interval.low >= interval.high ||
+			if (interval.low < 0 || interval.high > 1 ||
+			    interval.low >= interval.high ||
 			    !is_wilson_bound(interval.low, seen, total, z) ||
 			    !is_wilson_bound(interval.high, seen, total, z)) {
 				pr_debug("%g of %g at period %g: %g to %g\n",
@@ -261,7 +263,7 @@ static int test__p_values(struct test_suite *test __maybe_unused, int subtest __
 			double p = p_value(a, 1000, b, 1000), exact = fisher(a, b, 1000);
 
 			if (p < exact * 0.75 || p > exact * 1.25 ||
-			    fabs(p_value(b, 1000, a, 1000) / p - 1) > 1e-6) {
+			    fabs(p_value(b, 1000, a, 1000) / p - 1) > 0.000001) {
 				pr_debug("%d against %d: %g, exactly %g\n", a, b, p, exact);
 				return TEST_FAIL;
 			}

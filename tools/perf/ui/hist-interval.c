@@ -176,14 +176,15 @@ static int interval__width(struct perf_hpp_fmt *fmt, struct perf_hpp *hpp __mayb
 	struct evsel *shown = hists_to_evsel(hists), *evsel;
 	const char *sep = symbol_conf.field_sep;
 	int width = sep ? strlen(sep) : 0;
+	int title = strlen(fmt->name);
 
 	evlist__for_each_entry(shown->evlist, evsel) {
 		if (is_shown_with(evsel, shown))
 			width += sep ? 2 * BOUND_WIDTH : INTERVAL_WIDTH;
 	}
 
-	width = max(width, fmt->user_len);
-	return max(width, (int)strlen(fmt->name));
+	width = max(width, title);
+	return max(width, fmt->user_len);
 }
 
 static int interval__header(struct perf_hpp_fmt *fmt, struct perf_hpp *hpp,

@@ -21,7 +21,7 @@
 
 /* No level that a double can tell from 100% needs more. */
 #define MAX_Z_SCORE	10.0
-#define Z_SCORE_ERROR	1e-12
+#define Z_SCORE_ERROR	0.000000000001
 
 /**
  * share__fraction - the share as a number

@@ -460,18 +460,20 @@ static int parse_format(const struct perf_data_convert_opts *opts, enum gmon_for
 {
 	const char *name = opts->gmon_format ?: opts->gmon_wide ? "bsd" : "gnu";
 
-	if (!strcmp(name, "bsd-wide") || (!strcmp(name, "bsd") && opts->gmon_wide)) {
-		*format = GMON_FORMAT_BSD_WIDE;
+	if (!strcmp(name, "gnu")) {
+		*format = GMON_FORMAT_GNU;
 	} else if (!strcmp(name, "bsd")) {
-		*format = GMON_FORMAT_BSD;
-	} else if (strcmp(name, "gnu")) {
+		*format = opts->gmon_wide ? GMON_FORMAT_BSD_WIDE : GMON_FORMAT_BSD;
+	} else if (!strcmp(name, "bsd-wide")) {
+		*format = GMON_FORMAT_BSD_WIDE;
+	} else {
 		pr_err("Unknown gmon format '%s'. Use gnu, bsd or bsd-wide.\n", name);
 		return -1;
-	} else if (opts->gmon_wide) {
+	}
+
+	if (opts->gmon_wide && *format == GMON_FORMAT_GNU) {
 		pr_err("--wide is a BSD format. The gnu format holds large counts without it.\n");
 		return -1;
-	} else {
-		*format = GMON_FORMAT_GNU;
 	}
 	return 0;
 }

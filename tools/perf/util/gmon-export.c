@@ -7,7 +7,6 @@
  * reduced in file names, quoted in commands and kept to one line in comments.
  */
 #include <errno.h>
-#include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -62,7 +61,7 @@ static void fputs_argument(const char *dir, const char *name, FILE *fp)
 
 static void part__fprintf_title(const struct gmon_part *part, FILE *fp)
 {
-	fprintf(fp, "%" PRIu64 " samples of ", part->nr_samples);
+	fprintf(fp, "%llu samples of ", (unsigned long long)part->nr_samples);
 	fputs_one_line(part->event, fp);
 	fputs(" in ", fp);
 	fputs_one_line(part->binary, fp);
@@ -114,8 +113,8 @@ static void choose_names(const struct output_dir *dir, const struct gmon_part *p
 
 static void fprintf_clipped(const struct gmon_clipped *clipped, const char *name, FILE *fp)
 {
-	fprintf(fp, "%s: %" PRIu64 " bins saturated at 65535 and lost %" PRIu64 " counts. %s\n",
-		name, clipped->bins, clipped->counts, "The gnu format loses none.");
+	fprintf(fp, "%s: %llu bins saturated at 65535 and lost %llu counts. Try the gnu format.\n",
+		name, (unsigned long long)clipped->bins, (unsigned long long)clipped->counts);
 }
 
 static int write_gmon(const struct gmon_export *export, const struct gmon_part *part,
@@ -252,7 +251,7 @@ int gmon_export__check(const struct gmon_export *export)
  */
 int gmon_export__write(const struct gmon_export *export)
 {
-	u64 nr_written = 0, nr_omitted = 0;
+	unsigned long long nr_written = 0, nr_omitted = 0;
 	const struct gmon_part *part;
 	unsigned int nr_files = 0;
 	struct output_dir dir;
@@ -281,9 +280,9 @@ int gmon_export__write(const struct gmon_export *export)
 	if (export->format == GMON_FORMAT_BSD_WIDE)
 		pr_warning("%s\n", wide_warning);
 
-	fprintf(stderr, "[ perf data convert: Wrote %" PRIu64 " samples to %u gmon files",
-		nr_written, nr_files);
-	fprintf(stderr, ", omitted %" PRIu64 ". See %s/%s ]\n",
-		nr_omitted, export->dir, INDEX_NAME);
+	fprintf(stderr, "[ perf data convert: Wrote %llu samples to %u profiles, omitted %llu ]\n",
+		nr_written, nr_files, nr_omitted);
+	fprintf(stderr, "[ perf data convert: The gprof commands are in %s/%s ]\n",
+		export->dir, INDEX_NAME);
 	return 0;
 }

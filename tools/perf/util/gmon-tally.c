@@ -8,7 +8,6 @@
  * addresses, and so any function, is right to within one count.
  */
 #include <errno.h>
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <linux/ctype.h>
@@ -302,10 +301,12 @@ void gmon_profile__exit(struct gmon_profile *profile)
 
 static void fprintf_symbol(const struct item *function, FILE *fp)
 {
-	fprintf(fp, "%016" PRIx64 " T ", function->addr);
+	unsigned long long addr = function->addr;
+
+	fprintf(fp, "%016llx T ", addr);
 
 	if (!function->name || !function->name[0]) {
-		fprintf(fp, "0x%" PRIx64 "\n", function->addr);
+		fprintf(fp, "0x%llx\n", addr);
 		return;
 	}
 

@@ -26,7 +26,7 @@
 
 /* gprof's time grows with the square of the records, so bridge small gaps. */
 #define GNU_MAX_GAP		4096
-#define GNU_MAX_RECORD_SPAN	(1 << 30)
+#define GNU_MAX_RECORD_SPAN	0x40000000
 
 #define BSD_VERSION		0x00051879
 #define BSD_HEADER_WORDS	6

@@ -1,7 +1,7 @@
 #!/bin/bash
-# perf data convert --to-gmon, read by GNU gprof
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck disable=SC2317
+# perf data convert --to-gmon, read by GNU gprof
+# shellcheck disable=SC2317 source-path=SCRIPTDIR
 
 # shellcheck source=lib/fault_profiles.sh
 . "$(dirname "$0")"/lib/fault_profiles.sh
@@ -32,9 +32,9 @@ like_report() {
 	awk '$1 ~ /^[0-9]+\.[0-9]+$/ { print $1, $NF }' > flat
 	perf report -i "$data" "${vmlinux[@]}" --stdio -q --no-children -g none --no-demangle \
 		--dsos "$1" --percentage relative -F overhead,dso,sym |
-		awk 'NF { print -$1, $NF }' > report
+		awk 'NF { print -$1, $NF }' > shares
 
-	[ -s flat ] && [ -s report ] && awk '
+	[ -s flat ] && [ -s shares ] && awk '
 		{ difference[$2 ~ /^0x/ ? "unknown" : $2] += $1 }
 		END {
 			for (name in difference) {
@@ -44,7 +44,7 @@ like_report() {
 				}
 			}
 			exit bad
-		}' flat report
+		}' flat shares
 }
 
 pie_program() {
@@ -67,7 +67,7 @@ unequal_periods() {
 	indexed libfaults.so -p | like_report libfaults.so
 }
 
-kernel() {
+kernel_image() {
 	convert 2> log || [ ! "${vmlinux[*]}" ]
 	grep 'no matching vmlinux' log && skip "no vmlinux"
 	indexed vmlinux -p | like_report '[kernel.kallsyms]'
@@ -172,7 +172,7 @@ setup_profiles every weighted kernel tall dwarf pipe group awkward
 check pie_program every
 check shared_library every
 check unequal_periods weighted
-check kernel kernel
+check kernel_image kernel
 check more_than_65535_samples tall
 check bsd_saturates_and_says_so tall
 check wide_holds_the_count tall

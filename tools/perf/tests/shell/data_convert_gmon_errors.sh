@@ -1,7 +1,7 @@
 #!/bin/bash
-# perf data convert --to-gmon, when things go wrong
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck disable=SC2317
+# perf data convert --to-gmon, when things go wrong
+# shellcheck disable=SC2317 source-path=SCRIPTDIR
 
 # shellcheck source=lib/fault_profiles.sh
 . "$(dirname "$0")"/lib/fault_profiles.sh
@@ -17,7 +17,7 @@ holds() {
 
 empty_or_truncated_input() {
 	for size in 0 50 $(($(stat -c %s "$data") / 2)); do
-		head -c $size "$data" > short
+		head -c "$size" "$data" > short
 		refuses 'Cannot read short as a complete perf.data' convert -i short
 		[ ! -e out ]
 	done

@@ -1,7 +1,7 @@
 #!/bin/bash
-# perf diff --significance
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck disable=SC2317
+# perf diff --significance
+# shellcheck disable=SC2317 source-path=SCRIPTDIR
 #
 # The periods are fixed and the functions run one after the other, so the counts
 # are right to within a sample. From "fifth" to "shifted", hot() goes from 45%
@@ -76,7 +76,7 @@ rest_of_diff_unchanged() {
 
 bad_options() {
 	for level in 0 5 100 abc; do
-		refuses 'at least 50 and below 100' compare --significance=$level "$data" "$data"
+		refuses 'at least 50 and below 100' compare --significance="$level" "$data" "$data"
 	done
 	refuses 'compares shares' compare --significance -c ratio "$data" "$data"
 }

@@ -1,7 +1,7 @@
 #!/bin/bash
-# perf report --confidence (exclusive)
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck disable=SC2317
+# perf report --confidence (exclusive)
+# shellcheck disable=SC2317 source-path=SCRIPTDIR
 
 # shellcheck source=lib/fault_profiles.sh
 . "$(dirname "$0")"/lib/fault_profiles.sh
@@ -112,7 +112,7 @@ filters() {
 	agree "$(shown warm < out)" "$(expected "$(self warm)" '/faults[)]')"
 }
 
-group() {
+event_group() {
 	report --confidence --group > out
 	agree "$(shown warm < out)" \
 		"$(expected "$(self warm)" ^page) $(expected "$(self warm)" ^minor)"
@@ -207,7 +207,7 @@ check bad_levels fifth
 check branch_mode fifth
 check hierarchy weighted
 check filters weighted
-check group group
+check event_group group
 check other_shares group
 check field_separator fifth
 check rest_of_report_unchanged weighted

@@ -72,7 +72,7 @@ throttled() {
 	old_rate=$(< $rate) old_percent=$(< $percent)
 
 	# The rate cannot be set while the percentage is 0.
-	echo 25 > $percent && echo 100 > $rate || return
+	{ echo 25 > $percent && echo 100 > $rate; } || return
 	"$@" || status=$?
 	echo "$old_rate" > $rate
 	echo "$old_percent" > $percent
@@ -105,8 +105,8 @@ record_faults() {
 		throttled "${record[@]}" -e cpu-clock -c 200000 "$faults" 30000 0 0 ;;
 	awkward)
 		cp "$faults" "$1/$awkward_name" &&
-		"${record[@]}" -c 5 -e page-faults/name=XXXXXXXXXX/u,minor-faults/name=YYYYYYYYYY/u \
-			"$1/$awkward_name" 1600 800 300 &&
+		"${record[@]}" -c 5 -e page-faults/name=XXXXXXXXXX/u \
+			-e minor-faults/name=YYYYYYYYYY/u "$1/$awkward_name" 1600 800 300 &&
 		sed -i 's|XXXXXXXXXX|../../../x|g; s|YYYYYYYYYY|..:..:..:x|g' "$out" ;;
 	esac || rm -f "$out"
 }
@@ -142,14 +142,14 @@ skip() {
 check() {
 	local name dir=$scratch/$((++nr_checks)) status
 
+	# shellcheck disable=SC2034
+	data=$profiles/$2.data
 	mkdir "$dir"
 	(
 		cd "$dir" || exit 1
 		for name in "${@:2}"; do
 			[ -e "$profiles/$name.data" ] || skip "could not record '$name'"
 		done
-		# shellcheck disable=SC2034
-		data=$profiles/$2.data
 		set -E -o pipefail
 		trap 'echo "failed: $BASH_COMMAND" >&2; exit 1' ERR
 		"$1"
@@ -173,7 +173,8 @@ finish_checks() {
 
 # same ACTUAL EXPECTED
 same() {
-	[ "$1" ] && [ "$1" = "$2" ] || { echo "got '$1', expected '$2'"; false; }
+	echo "got '$1', expected '$2'"
+	[[ $1 && $1 == "$2" ]]
 }
 
 # lacks PATTERN FILE
