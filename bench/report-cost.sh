@@ -30,6 +30,7 @@ measure() {
 			row("--to-gmon / report (at most 1)", sprintf("%.3f", ms[0] / ms[1]))
 			row("perf report, MiB", mib[1])
 			row("--to-gmon, MiB", mib[0])
+			print title ":", ms[2] / ms[1], ms[0] / ms[1], mib[0] >>"cost.figures"
 		}'
 	rm -r "$1" gmon
 }
@@ -38,3 +39,11 @@ for samples in 100000 1000000; do
 	measure cost-$samples.data "$samples samples"
 	measure cost-g-$samples.data "$samples call chains"
 done
+
+# Ten times the samples, at the same addresses, may not take a quarter more memory.
+awk '{ mib[NR] = $NF }
+	$(NF - 2) > 1.05 || $(NF - 1) > 1 || (NR > 2 && $NF > 1.25 * mib[NR - 2]) {
+		print "over a limit:", $0 >"/dev/stderr"
+		bad = 1
+	}
+	END { exit bad }' cost.figures

@@ -4,7 +4,8 @@
 
 # perf is patched on 7.3 only, but it has to read what either base records.
 shell_tests=$root/tools/perf/tests/shell
-recordings=(every tall fifth shifted random weighted dwarf kernel pipe group lost throttled awkward)
+recordings=(every tall fifth shifted random weighted dwarf kernel pipe group lost throttled
+	awkward variants)
 readers=(report_confidence diff_significance data_convert_gmon)
 
 # record DIR PERF_DIR [RUN OPTIONS]: make the recordings with that perf.

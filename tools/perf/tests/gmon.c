@@ -266,7 +266,7 @@ static double read_tally(struct gmon_tally *tally, bool nanoseconds)
 	struct gmon_profile profile;
 	double unit = 0;
 
-	if (!gmon_tally__profile(tally, nanoseconds, &profile, &unit) &&
+	if (!gmon_tally__profile(tally, nanoseconds, /*arc_unit=*/5, &profile, &unit) &&
 	    round_trip(GMON_FORMAT_GNU, native, &profile))
 		unit = 0;
 

@@ -197,6 +197,33 @@ static int test__wilson(struct test_suite *test __maybe_unused, int subtest __ma
 	return TEST_OK;
 }
 
+static bool nearly_same(struct share a, struct share b)
+{
+	struct share_interval x = share__interval(&a, 2), y = share__interval(&b, 2);
+
+	pr_debug("%g to %g, and %g to %g\n", x.low, x.high, y.low, y.high);
+	return fabs(x.low - y.low) < 0.0001 && fabs(x.high - y.high) < 0.0001;
+}
+
+/* Frequency mode starts at a period of 1, and such samples tell next to nothing. */
+static int test__ramp_up(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
+{
+	for (int nr_light = 1; nr_light <= 16; nr_light *= 2) {
+		struct share all = counted(8, 8, 1000000), none = counted(0, 100, 1000000);
+		struct share nearly_all = all, nearly_none = none;
+
+		nearly_all.all.sum += nr_light;
+		nearly_all.all.sum_sq += nr_light;
+		TEST_ASSERT_VAL("light samples in the rest", nearly_same(all, nearly_all));
+
+		nearly_none.row = (struct weight_sum) { nr_light, nr_light };
+		nearly_none.all.sum += nr_light;
+		nearly_none.all.sum_sq += nr_light;
+		TEST_ASSERT_VAL("light samples in the row", nearly_same(none, nearly_none));
+	}
+	return TEST_OK;
+}
+
 static int check_coverage(struct model *model)
 {
 	const int nr_profiles = 10000, nr_samples = 500;
@@ -364,6 +391,7 @@ static int test__power(struct test_suite *test __maybe_unused, int subtest __may
 static struct test_case tests__sampling_error[] = {
 	TEST_CASE("Confidence levels", levels),
 	TEST_CASE("Equal weights give Wilson's interval", wilson),
+	TEST_CASE("A few light samples do not narrow an interval", ramp_up),
 	TEST_CASE("A 95% interval holds the truth 93-98% of the time", coverage),
 	TEST_CASE("p-values are within 25% of Fisher's exact ones", p_values),
 	TEST_CASE("Holm's correction", holm),

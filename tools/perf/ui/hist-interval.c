@@ -88,14 +88,23 @@ static struct hist_entry *entry_in(struct hist_entry *he, struct hists *hists)
 	return NULL;
 }
 
+static bool children_are_shares(struct hists *hists)
+{
+	/* A hierarchy does not add up the children of the entries that it merges. */
+	if (!symbol_conf.cumulate_callchain || symbol_conf.report_hierarchy)
+		return false;
+
+	/* Children include samples that a filter takes out of a relative total. */
+	return hists__total_period(hists) == hists->stats.total_period;
+}
+
 /* Return false if the column's figure is no share of the profile. */
 static bool get_share(struct hist_entry *he, struct hists *hists, int idx, struct share *share)
 {
 	bool children = idx == PERF_HPP__OVERHEAD_ACC || idx == PERF_HPP__LATENCY_ACC;
 	bool latency = idx == PERF_HPP__LATENCY || idx == PERF_HPP__LATENCY_ACC;
 
-	/* A hierarchy does not add up the children of the entries that it merges. */
-	if (children && (!symbol_conf.cumulate_callchain || symbol_conf.report_hierarchy))
+	if (children && !children_are_shares(hists))
 		return false;
 
 	memset(share, 0, sizeof(*share));
@@ -107,7 +116,6 @@ static bool get_share(struct hist_entry *he, struct hists *hists, int idx, struc
 	if (he)
 		share->row = row_weights(children ? he->stat_acc : &he->stat, idx);
 
-	/* Children can pass 100% of a total that a filter has reduced. */
 	return share->all.sum && share->row.sum <= share->all.sum;
 }
 

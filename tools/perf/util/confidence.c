@@ -12,12 +12,19 @@
  * Wilson's for that many samples, so it stays within [0, 1] and does not
  * vanish for a rare row. The number has to be the row's own: a few heavy
  * samples make a row far less certain than the rest of its profile.
+ *
+ * The reverse does not hold. Frequency mode starts with samples of period 1,
+ * and a row that has caught only a few of those could as well have caught a
+ * heavy one, as could a row with none.
  */
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 
 #include "confidence.h"
+
+/* With fewer samples than this, a row's own weights are no guide to the next one. */
+#define FEW_SAMPLES	20
 
 /* No level that a double can tell from 100% needs more. */
 #define MAX_Z_SCORE	10.0
@@ -34,6 +41,21 @@ double share__fraction(const struct share *share)
 	return share->all.sum ? share->row.sum / share->all.sum : 0;
 }
 
+/* How many samples of equal weight a set is worth. */
+static double weight_sum__samples(struct weight_sum set)
+{
+	return set.sum_sq ? weight__square(set.sum) / set.sum_sq : 0;
+}
+
+static struct weight_sum share__rest(const struct share *share)
+{
+	double sum = share->all.sum - share->row.sum;
+	double sum_sq = share->all.sum_sq - share->row.sum_sq;
+
+	/* The subtraction can lose a light rest beside a heavy row. */
+	return (struct weight_sum) { sum, fmin(fmax(sum_sq, 0), weight__square(sum)) };
+}
+
 /**
  * share__effective_samples - how many samples a share is worth
  * @share: the row and its profile
@@ -43,22 +65,27 @@ double share__fraction(const struct share *share)
  */
 double share__effective_samples(const struct share *share)
 {
-	double rest = share->all.sum - share->row.sum;
-	double total_sq = weight__square(share->all.sum);
 	double p = share__fraction(share);
-	double rest_sq, spread;
-
-	if (!share->all.sum_sq)
-		return 0;
+	double spread;
 
 	if (p <= 0 || p >= 1)
-		return total_sq / share->all.sum_sq;
+		return weight_sum__samples(share->all);
 
-	/* The subtraction can lose a light rest beside a heavy row. */
-	rest_sq = fmin(fmax(share->all.sum_sq - share->row.sum_sq, 0), weight__square(rest));
-	spread = weight__square(1 - p) * share->row.sum_sq + weight__square(p) * rest_sq;
+	spread = weight__square(1 - p) * share->row.sum_sq +
+		 weight__square(p) * share__rest(share).sum_sq;
 
-	return p * (1 - p) * total_sq / spread;
+	return p * (1 - p) * weight__square(share->all.sum) / spread;
+}
+
+static struct share_interval wilson(double p, double n, double z)
+{
+	double centre = (n * p + z * z / 2) / (n + z * z);
+	double radius = z * sqrt(n * p * (1 - p) + z * z / 4) / (n + z * z);
+
+	return (struct share_interval) {
+		.low = fmax(centre - radius, 0),
+		.high = fmin(centre + radius, 1),
+	};
 }
 
 /**
@@ -70,20 +97,22 @@ double share__effective_samples(const struct share *share)
  */
 struct share_interval share__interval(const struct share *share, double z)
 {
-	double n = share__effective_samples(share);
+	struct share_interval interval, typical;
 	double p = share__fraction(share);
-	double centre, radius;
 
-	if (!n)
+	if (!share->all.sum_sq)
 		return (struct share_interval) { .low = 0, .high = 1 };
 
-	centre = (n * p + z * z / 2) / (n + z * z);
-	radius = z * sqrt(n * p * (1 - p) + z * z / 4) / (n + z * z);
+	interval = wilson(p, share__effective_samples(share), z);
+	typical = wilson(p, weight_sum__samples(share->all), z);
 
-	return (struct share_interval) {
-		.low = fmax(centre - radius, 0),
-		.high = fmin(centre + radius, 1),
-	};
+	/* Leave a side with few samples the room to grow by typical ones. */
+	if (weight_sum__samples(share->row) < FEW_SAMPLES)
+		interval.high = fmax(interval.high, typical.high);
+	if (weight_sum__samples(share__rest(share)) < FEW_SAMPLES)
+		interval.low = fmin(interval.low, typical.low);
+
+	return interval;
 }
 
 /**

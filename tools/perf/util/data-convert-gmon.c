@@ -8,7 +8,6 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <linux/err.h>
 #include <linux/list_sort.h>
 #include <linux/zalloc.h>
@@ -35,9 +34,6 @@
 #include "tool.h"
 #include "vdso.h"
 
-/* How much of the mapped input to keep in memory. */
-#define INPUT_WINDOW	(2 << 20)
-
 /* What one event saw of one dso, or of no dso at all. */
 struct source {
 	struct gmon_part own;
@@ -47,6 +43,8 @@ struct source {
 	struct dso *dso;
 	/* What map__rip_2objdump() leaves in an address of the dso. */
 	u64 reloc;
+	/* Of the samples in the dso. */
+	u64 weight;
 };
 
 struct convert_gmon {
@@ -57,7 +55,6 @@ struct convert_gmon {
 	struct perf_time_interval *time_ranges;
 	int nr_time_ranges;
 	u64 nr_samples;
-	size_t resident_input;
 };
 
 #define for_each_source(c, source) \
@@ -255,6 +252,7 @@ static int add_sample(struct convert_gmon *c, struct perf_sample *sample,
 	if (!source)
 		return -ENOMEM;
 
+	source->weight += sample__gmon_weight(sample);
 	source->part->nr_samples++;
 	if (source->part->omitted)
 		return 0;
@@ -320,30 +318,13 @@ static int add_callchain(struct convert_gmon *c, struct perf_sample *sample, str
 	return add_arcs(c, sample, cursor);
 }
 
-/* The session maps all of its input, and every page that it has read would stay. */
-static void release_input(struct convert_gmon *c, size_t consumed)
-{
-	struct perf_session *session = c->session;
-
-	c->resident_input += consumed;
-
-	/* Byte swapping changes the pages, which then cannot be read again. */
-	if (c->resident_input < INPUT_WINDOW || !session->one_mmap || session->header.needs_swap)
-		return;
-
-	madvise(session->one_mmap_addr, session->one_mmap_size, MADV_DONTNEED);
-	c->resident_input = 0;
-}
-
-static int process_sample(const struct perf_tool *tool, union perf_event *event,
+static int process_sample(const struct perf_tool *tool, union perf_event *event __maybe_unused,
 			  struct perf_sample *sample, struct machine *machine)
 {
 	struct convert_gmon *c = container_of(tool, struct convert_gmon, tool);
 	struct addr_location al;
 	struct thread *thread;
 	int err;
-
-	release_input(c, event->header.size);
 
 	if (perf_time__ranges_skip_sample(c->time_ranges, c->nr_time_ranges, sample->time))
 		return 0;
@@ -404,6 +385,20 @@ static void setup_tool(struct perf_tool *tool)
 	tool->ordering_requires_timestamps = true;
 }
 
+static double mean_period(struct convert_gmon *c, struct evsel *evsel)
+{
+	u64 weight = 0, nr_samples = 0;
+	struct source *source;
+
+	for_each_source(c, source) {
+		if (source->evsel == evsel) {
+			weight += source->weight;
+			nr_samples += source->own.nr_samples;
+		}
+	}
+	return (double)weight / nr_samples;
+}
+
 /* By event, then the busiest binary first. */
 static int source__cmp(void *priv __maybe_unused, const struct list_head *left,
 		       const struct list_head *right)
@@ -430,13 +425,20 @@ static int convert(struct convert_gmon *c, const char *time_str)
 		return -1;
 
 	setup_callchains(session);
+	session->release_input = true;
 
 	if (zstd_init(&session->zstd_data, 0) < 0 || perf_session__process_events(session)) {
 		pr_err("Cannot read the samples of %s.\n", session->data->path);
 		return -1;
 	}
 
+	if (session->truncated) {
+		pr_err("Cannot read %s as a complete perf.data file.\n", session->data->path);
+		return -1;
+	}
+
 	for_each_source(c, source) {
+		source->own.mean_period = mean_period(c, source->evsel);
 		source->own.event = evsel__name(source->evsel);
 		source->own.nanoseconds = evsel__is_clock(source->evsel);
 		c->export.flaws |= evsel__sampling_flaws(source->evsel);

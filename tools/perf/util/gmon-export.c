@@ -130,7 +130,8 @@ static int write_gmon(const struct gmon_export *export, const struct gmon_part *
 	if (!fp)
 		return -1;
 
-	err = gmon_tally__profile(&part->tally, part->nanoseconds, &profile, &unit);
+	err = gmon_tally__profile(&part->tally, part->nanoseconds, part->mean_period,
+				  &profile, &unit);
 	if (err)
 		return output_dir__finish(dir, name, fp, err);
 
@@ -198,6 +199,7 @@ static int write_part(const struct gmon_export *export, const struct gmon_part *
 
 static int write_files(const struct gmon_export *export, struct output_dir *dir)
 {
+	/* Created first, so that it is put in place last. */
 	FILE *list = output_dir__create(dir, INDEX_NAME);
 	char flaws[SAMPLING_FLAWS_LEN];
 	const struct gmon_part *part;

@@ -12,6 +12,7 @@
  * @node: in &gmon_export.parts
  * @event: the name of the event
  * @nanoseconds: the event is a clock
+ * @mean_period: of all its samples, in any binary
  * @binary: the name under which the binary was recorded
  * @image: the absolute path of a file that is that binary; NULL if @omitted
  * @target: its layout
@@ -23,6 +24,7 @@ struct gmon_part {
 	struct list_head node;
 	const char *event;
 	bool nanoseconds;
+	double mean_period;
 	const char *binary;
 	char *image;
 	struct gmon_target target;

@@ -196,11 +196,6 @@ int gmon_tally__add_arc(struct gmon_tally *tally, const struct gmon_function *ca
 	return 0;
 }
 
-static double mean_weight(const struct gmon_tally *tally)
-{
-	return (double)tally->weight / tally->nr_samples;
-}
-
 /* Set the rate and the dimension, and return the weight of one count. */
 static double choose_unit(const struct gmon_tally *tally, const struct item *bins,
 			  bool nanoseconds, struct gmon_profile *profile)
@@ -213,7 +208,7 @@ static double choose_unit(const struct gmon_tally *tally, const struct item *bin
 
 	profile->dimension = "samples";
 	profile->rate = tally->uneven ? DIV_ROUND_UP(MIN_UNEVEN_COUNTS, tally->nr_samples) : 1;
-	unit = mean_weight(tally) / profile->rate;
+	unit = (double)tally->weight / tally->nr_samples / profile->rate;
 
 	if (tallest / unit > GMON_GNU_MAX_COUNT) {
 		profile->dimension = "ksamples";
@@ -262,13 +257,13 @@ static void count_arcs(const struct item *arcs, size_t nr, double unit,
  * gmon_tally__profile - turn the weights into counts
  * @tally: with at least one sample
  * @nanoseconds: the weights are times, so show seconds where the rate allows
+ * @arc_unit: the weight of one count of an arc
  * @profile: receives the counts; release it with gmon_profile__exit()
- * @unit: receives the weight of one count of a bin. A count of an arc is
- *	always a sample of the mean weight.
+ * @unit: receives the weight of one count of a bin
  *
  * Return: 0 or -ENOMEM.
  */
-int gmon_tally__profile(const struct gmon_tally *tally, bool nanoseconds,
+int gmon_tally__profile(const struct gmon_tally *tally, bool nanoseconds, double arc_unit,
 			struct gmon_profile *profile, double *unit)
 {
 	size_t nr_bins = hashmap__size(&tally->bins), nr_arcs = hashmap__size(&tally->arcs);
@@ -282,7 +277,7 @@ int gmon_tally__profile(const struct gmon_tally *tally, bool nanoseconds,
 	if (bins && arcs && profile->bins && profile->arcs) {
 		*unit = choose_unit(tally, bins, nanoseconds, profile);
 		count_bins(bins, nr_bins, *unit, profile);
-		count_arcs(arcs, nr_arcs, mean_weight(tally), profile);
+		count_arcs(arcs, nr_arcs, arc_unit, profile);
 	} else {
 		gmon_profile__exit(profile);
 		err = -ENOMEM;

@@ -2,8 +2,8 @@
 /*
  * Write a set of files into a directory, whole or not at all.
  *
- * The files are written to a temporary directory inside it, and renamed into
- * place once all are complete. Renaming replaces a symbolic link rather than
+ * The files are written to a temporary directory inside it, and moved into
+ * place once all are complete. That replaces a symbolic link rather than
  * following it. The signals that end a program wait until the directory is
  * closed. Every function reports its own errors.
  */
@@ -186,7 +186,7 @@ FILE *output_dir__create(struct output_dir *dir, const char *name)
 		return NULL;
 	}
 	memcpy(file->name, name, size);
-	list_add_tail(&file->node, &dir->files);
+	list_add(&file->node, &dir->files);
 
 	fd = openat(dir->stage_fd, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
 	fp = fd < 0 ? NULL : fdopen(fd, "w");
@@ -219,8 +219,20 @@ int output_dir__finish(struct output_dir *dir, const char *name, FILE *fp, int e
 	return err ? fail(dir, name, err) : 0;
 }
 
+static int put_in_place(const struct output_dir *dir, const char *name)
+{
+	/* A link never replaces a file, but not every file system has links. */
+	if (!dir->force) {
+		if (!linkat(dir->stage_fd, name, dir->fd, name, 0))
+			return 0;
+		if (errno == EEXIST)
+			return -1;
+	}
+	return renameat(dir->stage_fd, name, dir->fd, name);
+}
+
 /**
- * output_dir__commit - put the finished files in place
+ * output_dir__commit - put the finished files in place, the first one last
  * @dir: an open directory
  *
  * Return: 0 or a negative errno.
@@ -237,7 +249,7 @@ int output_dir__commit(struct output_dir *dir)
 	}
 
 	list_for_each_entry(file, &dir->files, node) {
-		if (renameat(dir->stage_fd, file->name, dir->fd, file->name))
+		if (put_in_place(dir, file->name))
 			goto undo;
 	}
 

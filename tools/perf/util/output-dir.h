@@ -13,7 +13,7 @@
  * @stage: the temporary directory inside it, where the files are written
  * @fd: of @path
  * @stage_fd: of @stage
- * @files: their names, in order of creation
+ * @files: their names, the latest first
  * @force: files of the same names may be replaced
  * @created: @path did not exist, and goes away again unless it gets the files
  * @saved_mask: the signal mask to restore

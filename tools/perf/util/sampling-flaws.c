@@ -9,8 +9,10 @@
 #include "evlist.h"
 #include "evsel.h"
 #include "sampling-flaws.h"
+#include "session.h"
 
 enum {
+	FLAW_TRUNCATED,
 	FLAW_LOST,
 	FLAW_THROTTLED,
 	FLAW_FIXED_PERIOD,
@@ -18,6 +20,7 @@ enum {
 };
 
 static const char * const flaw_names[] = {
+	[FLAW_TRUNCATED]	= "truncated input",
 	[FLAW_LOST]		= "lost samples",
 	[FLAW_THROTTLED]	= "throttled samples",
 	[FLAW_FIXED_PERIOD]	= "fixed periods (see --random-period)",
@@ -38,6 +41,9 @@ unsigned int evsel__sampling_flaws(struct evsel *evsel)
 	struct evsel *sampler = evsel;
 	unsigned int flaws = 0;
 
+	if (evlist__session(evsel->evlist)->truncated)
+		flaws |= BIT(FLAW_TRUNCATED);
+
 	if (stats->total_lost || stats->total_lost_samples)
 		flaws |= BIT(FLAW_LOST);
 
@@ -53,7 +59,8 @@ unsigned int evsel__sampling_flaws(struct evsel *evsel)
 
 	if (!sampler->random_period)
 		flaws |= BIT(FLAW_FIXED_PERIOD);
-	else if (sampler->core.attr.sample_type & PERF_SAMPLE_READ)
+
+	if (sampler->core.attr.sample_type & PERF_SAMPLE_READ)
 		flaws |= BIT(FLAW_READ_WEIGHTS);
 
 	return flaws;

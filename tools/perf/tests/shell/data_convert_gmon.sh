@@ -55,6 +55,18 @@ pie_program() {
 	same "$(unaided faults -p | self hot)" 1600.00
 }
 
+plain_executable() {
+	convert
+	indexed absolute -p | like_report absolute
+	same "$(unaided absolute -p | self hot)" 160.00
+}
+
+stripped_executable() {
+	convert
+	indexed stripped -p | like_report stripped
+	same "$(indexed stripped -p | self hot)" 160.00
+}
+
 shared_library() {
 	convert
 	indexed libfaults.so -p | like_report libfaults.so
@@ -73,10 +85,14 @@ kernel_image() {
 	indexed vmlinux -p | like_report '[kernel.kallsyms]'
 	indexed vmlinux -p | grep 'Each sample counts as 0.0005 seconds'
 
-	# By itself, gprof finds the busiest function at the same addresses.
+	# The addresses above could all be off by the same amount, but nm's are not.
 	image=$(sed -n "s/^gprof -S '[^']*' '\(.*\)' '.*vmlinux.gmon'\$/\1/p" out/index.txt)
-	gprof -b -p "$image" out/*.vmlinux.gmon |
-		grep -wF "$(awk '$2 !~ /\./ && !n++ { print $2 }' flat)"
+	nm "$image" | awk '
+		NR == FNR { known[$1, $3]; next }
+		$3 ~ /^(0x|\[end)/ { next }
+		($1, $3) in known { found++; next }
+		{ print "not in vmlinux:", $0; bad = 1 }
+		END { exit bad || !found }' - out/*.vmlinux.syms
 }
 
 more_than_65535_samples() {
@@ -87,7 +103,9 @@ more_than_65535_samples() {
 
 bsd_saturates_and_says_so() {
 	convert --gmon-format=bsd 2> log
-	grep "1 bins saturated at 65535 and lost $((70000 - 65535)) counts" log out/index.txt
+	for file in log out/index.txt; do
+		grep "1 bins saturated at 65535 and lost $((70000 - 65535)) counts" "$file"
+	done
 	same "$(unaided faults -p | self hot)" 65535.00
 	same "$(unaided faults -p | self warm)" 10.00
 }
@@ -116,6 +134,15 @@ call_arcs() {
 	same "$(unaided faults -q | callers hot)" 'often=1200/1600 seldom=400/1600'
 	same "$(indexed faults -q | callers cloned.isra.0)" 'main=300/300'
 	grep '"calls" are the samples' out/index.txt
+}
+
+# An arc's count is its share of all the periods, times the number of samples.
+weighted_call_arcs() {
+	convert
+	same "$(indexed faults -q | callers warm | sed 's|.*/||')" \
+		"$(perf script -i "$data" -G -F period,ip,sym | awk '
+			{ all += $1; warm += $1 * ($NF == "warm") }
+			END { print int(NR * warm / all + 0.5) }')"
 }
 
 bsd_call_arcs() {
@@ -167,9 +194,11 @@ awkward_names() {
 }
 
 gprof --version 2> /dev/null | grep -q GNU || skip "Skip: no GNU gprof"
-setup_profiles every weighted kernel tall dwarf pipe group awkward
+setup_profiles every variants weighted kernel tall dwarf pipe group awkward
 
 check pie_program every
+check plain_executable variants
+check stripped_executable variants
 check shared_library every
 check unequal_periods weighted
 check kernel_image kernel
@@ -177,6 +206,7 @@ check more_than_65535_samples tall
 check bsd_saturates_and_says_so tall
 check wide_holds_the_count tall
 check call_arcs every
+check weighted_call_arcs weighted
 check bsd_call_arcs every
 check dwarf_call_arcs dwarf
 check piped_input pipe

@@ -23,6 +23,12 @@ empty_or_truncated_input() {
 	done
 }
 
+truncated_pipe() {
+	truncate_pipe "$data" > short
+	refuses 'Cannot read short as a complete perf.data' convert -i short
+	[ ! -e out ]
+}
+
 no_samples() {
 	refuses 'no samples to export' convert --time 0,0.000001
 	[ ! -e out ]
@@ -108,9 +114,10 @@ bad_options() {
 	holds .
 }
 
-setup_profiles every
+setup_profiles every pipe
 
 check empty_or_truncated_input every
+check truncated_pipe pipe
 check no_samples every
 check missing_binary every
 check rebuilt_binary every

@@ -106,7 +106,8 @@ hierarchy() {
 filters() {
 	report --confidence --no-children --dsos faults --percentage absolute > out
 	agree "$(shown warm < out)" "$(expected "$(self warm)")"
-	report --confidence --no-children --dsos faults --percentage relative > out
+	report --confidence --dsos faults --percentage relative > out
+	grep '% *N/A .* warm *$' out
 	agree "$(shown warm < out)" "$(expected "$(self warm)" '/faults[)]')"
 	report --confidence --no-children --dsos faults --percentage relative -H > out
 	agree "$(shown warm < out)" "$(expected "$(self warm)" '/faults[)]')"
@@ -153,6 +154,11 @@ warns_of_fixed_periods() {
 
 warns_of_lost_samples() {
 	same "$(warning)" 'lost samples'
+}
+
+warns_of_truncation() {
+	truncate_pipe "$data" > short
+	data=short warning | grep 'truncated input'
 }
 
 warns_of_throttling() {
@@ -214,6 +220,7 @@ check rest_of_report_unchanged weighted
 check piped_input pipe
 check warns_of_fixed_periods fifth
 check warns_of_lost_samples lost
+check warns_of_truncation pipe
 check warns_of_throttling throttled
 check trusts_every_event every
 check trusts_random_periods random

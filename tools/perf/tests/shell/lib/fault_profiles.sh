@@ -14,6 +14,7 @@ export LC_ALL=C PERF_CONFIG=/dev/null
 # cloned.isra.0(). Its library always takes 600 in lib_hot(), 200 in lib_warm().
 build_faults() {
 	local cc=(cc -O1 -fno-omit-frame-pointer -fno-optimize-sibling-calls "-Wl,--build-id")
+	local link=("${cc[@]}" "$1/faults.o" -L"$1" -lfaults "-Wl,-rpath,\$ORIGIN")
 
 	cat > "$1/faults.c" <<-'EOF'
 	#include <stdlib.h>
@@ -58,26 +59,27 @@ build_faults() {
 	EOF
 
 	"${cc[@]}" -DLIBRARY -fPIC -shared -o "$1/libfaults.so" "$1/faults.c" &&
-	"${cc[@]}" -fPIE -pie -o "$1/faults" "$1/faults.c" -L"$1" -lfaults "-Wl,-rpath,\$ORIGIN"
+	"${cc[@]}" -fPIE -c -o "$1/faults.o" "$1/faults.c" &&
+	"${link[@]}" -pie -o "$1/faults" &&
+	"${link[@]}" -no-pie -o "$1/absolute" &&
+	"${link[@]}" -no-pie -rdynamic -s -o "$1/stripped"
 }
 
 # A name that does harm wherever it is not quoted.
 awkward_name=$'..a\'b "$(touch injected)"\ntouch injected;'
 
 # throttled COMMAND...: run it while the kernel allows one sample a tick.
-throttled() {
-	local rate=/proc/sys/kernel/perf_event_max_sample_rate old_rate
-	local percent=/proc/sys/kernel/perf_cpu_time_max_percent old_percent status=0
+throttled() (
+	rate=/proc/sys/kernel/perf_event_max_sample_rate old_rate=$(< $rate)
+	percent=/proc/sys/kernel/perf_cpu_time_max_percent old_percent=$(< $percent)
 
-	old_rate=$(< $rate) old_percent=$(< $percent)
+	[ -w $rate ] || exit
+	trap 'echo "$old_rate" > $rate; echo "$old_percent" > $percent' EXIT
+	trap 'exit 1' HUP INT TERM
 
 	# The rate cannot be set while the percentage is 0.
-	{ echo 25 > $percent && echo 100 > $rate; } || return
-	"$@" || status=$?
-	echo "$old_rate" > $rate
-	echo "$old_percent" > $percent
-	return $status
-}
+	echo 25 > $percent && echo 100 > $rate && "$@"
+)
 
 # record_faults DIR NAME: make DIR/NAME.data, or leave no such file.
 record_faults() {
@@ -97,6 +99,10 @@ record_faults() {
 	group)
 		"${record[@]}" --switch-events \
 			-e '{page-faults/period=3/u,minor-faults/period=11/u}' "${work[@]}" ;;
+	variants)
+		# shellcheck disable=SC2016
+		"${record[@]}" -e page-faults:u -c 1 sh -c \
+			'"$0/absolute" 160 80 30; "$0/stripped" 160 80 30' "$1" ;;
 	lost)
 		# shellcheck disable=SC2016
 		"${record[@]}" -e page-faults:u -c 1 -m 1 sh -c \
@@ -157,7 +163,9 @@ check() {
 	status=$?
 
 	case $status in
-	0) echo "ok $nr_checks $1" ;;
+	0)
+		echo "ok $nr_checks $1"
+		passed=1 ;;
 	2) echo "ok $nr_checks $1 # SKIP $(tail -n 1 "$dir.log")" ;;
 	*)
 		echo "not ok $nr_checks $1"
@@ -168,7 +176,21 @@ check() {
 
 finish_checks() {
 	echo "1..$nr_checks"
-	exit "${failed:-0}"
+	[ "${failed:-}" ] && exit 1
+	[ "${passed:-}" ] || exit 2
+	exit 0
+}
+
+# truncate_pipe FILE: about half of it, up to the middle of an event. The file's
+# header has 16 bytes, and an event's size is 6 bytes into the event.
+truncate_pipe() {
+	local last
+
+	last=$(od -A d -v -N $(($(stat -c %s "$1") / 2)) -w2 -t u2 "$1" | awk -v next_event=16 '
+		$1 == next_event + 6 && $2 > 12 { last = next_event }
+		$1 == next_event + 6 { next_event += $2 }
+		END { print last }')
+	head -c $((last + 12)) "$1"
 }
 
 # same ACTUAL EXPECTED
