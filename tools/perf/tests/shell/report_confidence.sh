@@ -33,16 +33,25 @@ samples() {
 # expression ROW, among those that match TOTAL, straight from the definition.
 expected() {
 	samples | awk -v row="$1" -v total="${2:-.}" -v z="${3:-1.959964}" '
+		function bound(side, inverse_n,    k, root) {
+			k = z * z * inverse_n
+			root = sqrt((2 * p + k) ^ 2 - 4 * (1 + k) * p * p)
+			return 50 * (2 * p + k + side * root) / (1 + k)
+		}
 		$0 ~ total { w[++n] = $2; x[n] = $0 ~ row; all += $2; part += x[n] * $2 }
 		END {
 			p = part / all
 			for (i = 1; i <= n; i++) {
 				variance += (w[i] * (x[i] - p) / all) ^ 2
-				flat += (w[i] / all) ^ 2
+				squares[x[i]] += (w[i] / all) ^ 2
 			}
-			k = z * z * (variance ? variance / (p * (1 - p)) : flat)
-			root = sqrt((2 * p + k) ^ 2 - 4 * (1 + k) * p * p)
-			print 50 * (2 * p + k - root) / (1 + k), 50 * (2 * p + k + root) / (1 + k)
+			typical = squares[0] + squares[1]
+			low = high = variance ? variance / (p * (1 - p)) : typical
+			if (p ^ 2 < 20 * squares[1] && typical > high)
+				high = typical
+			if ((1 - p) ^ 2 < 20 * squares[0] && typical > low)
+				low = typical
+			print bound(-1, low), bound(1, high)
 		}'
 }
 

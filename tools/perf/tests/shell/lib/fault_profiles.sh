@@ -88,7 +88,7 @@ record_faults() {
 
 	case $2 in
 	every)	  "${record[@]}" -e page-faults:u -c 1 -g "${work[@]}" ;;
-	tall)	  "${record[@]}" -e page-faults:u -c 1 "$faults" 70000 10 0 ;;
+	tall)	  "${record[@]}" -e page-faults:u -c 1 -m 1024 "$faults" 70000 10 0 ;;
 	fifth)	  "${record[@]}" -e page-faults:u -c 5 "${work[@]}" ;;
 	shifted)  "${record[@]}" -e page-faults:u -c 3 "$faults" 1100 1600 0 ;;
 	random)	  "${record[@]}" -e page-faults:u -c 5 --random-period "${work[@]}" ;;
