@@ -3,7 +3,7 @@
 # host: the least CPU time of several runs that take turns, and the peak memory.
 # run: host
 set -euo pipefail
-runs=15
+runs=11
 
 # shellcheck disable=SC2016
 truecount run --timeout 3000 -- bash -ec 'for samples in 100000 1000000; do
