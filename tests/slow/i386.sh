@@ -16,7 +16,7 @@ run_i386() {
 	timeout 300 "$cache/qemu/obj/qemu-system-x86_64" -accel tcg -m 256 -nodefaults \
 		-display none -nic none -no-reboot -L /usr/share/seabios -L /usr/share/qemu \
 		-kernel "$obj/arch/x86/boot/bzImage" -serial file:console.log \
-		-append 'console=ttyS0 panic=-1 reboot=t kunit_shutdown=reboot' || return
+		-append 'console=ttyS0 panic=-1 reboot=t kunit.autorun=1 kunit_shutdown=reboot' || return
 	tr -d '\r' <console.log | sed -n '/^KTAP version/,$p' | tee kunit.log
 	"${kunit_py[@]}" parse "$PWD/kunit.log"
 }
