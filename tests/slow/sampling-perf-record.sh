@@ -5,8 +5,12 @@ cases=('perf record tests' 'PERF_RECORD_' 'perf record sideband' 'record weak te
 	'Event times' 'Track with sched_switch' 'Read backward ring buffer')
 
 # One at a time, or the breakpoint cases compete for the debug registers.
+# The cases sample in real time, at a rate that would leave the guest none.
+throttle='cd /proc/sys/kernel && echo 25 >perf_cpu_time_max_percent &&
+	echo 500 >perf_event_max_sample_rate && cd /tmp'
 verdicts() {
-	guest --machine vermeer --timeout 3000 "$@" -- perf_test --sequential "${cases[@]}" |
+	guest --machine vermeer --timeout 3000 "$@" -- \
+		sh -c "$throttle && perf_test --sequential \"\$@\"" sh "${cases[@]}" |
 		tee "perf-test$*.log" | grep -E '^(not )?ok'
 }
 
