@@ -18,7 +18,8 @@ export KBUILD_BUILD_USER := truecount
 export KBUILD_BUILD_HOST := truecount
 
 step := scripts/step
-submake := env -u MAKEFLAGS -u MAKELEVEL make -L -j$(shell nproc)
+# The makefiles in tools/ use $PWD unquoted.
+submake := env -u MAKEFLAGS -u MAKELEVEL PWD=$(cache) make -L -j$(shell nproc)
 src := $(work)/src
 flavor := $(FLAVOR:%=-%)
 obj := $(work)/obj$(flavor)
@@ -118,7 +119,7 @@ $(work)/stock$(flavor)/bzImage: $(work)/fetched $(sums)/config$(flavor)
 
 $(work)/patched$(flavor)/bzImage: $(sums)/kernel $(sums)/config$(flavor)
 	scripts/queue push
-	$(call build_kernel,6,patched,$$([ -e $(obj)/vmlinux ] && echo 400 || echo 1300),$(quick))
+	$(call build_kernel,6,patched,$$([ -e $(obj)/vmlinux ] && echo 290 || echo 1300),$(quick))
 
 $(work)/stock$(flavor)/all-modules: $(work)/stock$(flavor)/bzImage
 	scripts/queue pop
