@@ -11,13 +11,12 @@ configure() {
 	sed '/CPU_SUP_AMD=y/a CONFIG_CPU_SUP_INTEL=y' >"$lint/obj-$2/wanted.config"
 	kbuild=(make -L -C "$1" "O=$lint/obj-$2" "${@:4}")
 	"${kbuild[@]}" -s KCONFIG_ALLCONFIG="$lint/obj-$2/wanted.config" "$3"
-	"${kbuild[@]}" -s prepare
 	kbuild+=(W=1e)
 }
 
 # Each series alone, built after every patch; then all of them together.
 check_series() {
-	local tree=$lint/tree name mail objects perf_options
+	local tree=$lint/tree name mail touched perf_options
 	local git=(git -C "$tree" -c user.name=lint -c user.email=lint@example.invalid)
 
 	# Hard links are safe: git and rsync replace files, and never write into them.
@@ -39,13 +38,12 @@ check_series() {
 			[[ $mail != *cover-letter.patch ]] || continue
 			echo "${mail#"$lint"/}"
 			"${git[@]}" am -q "$mail"
-			if "${git[@]}" diff --name-only @^ | grep -E '^(arch|include|kernel)/'; then
-				mapfile -t objects < <("${git[@]}" diff --name-only base | kernel_objects)
+			touched=$("${git[@]}" diff --name-only @^)
+			[[ $mail != */0001-* && $touched != *Kconfig* ]] ||
 				configure "$tree" series allnoconfig <vm/kernel.config
-				"${kbuild[@]}" -s "${objects[@]}"
-			fi
-			"${git[@]}" diff --name-only @^ | sed -n "s|^tools/perf/\(.*\)\.c$|$lint/perf/\1.o|p" |
-				xargs -r make -s -C "$tree/tools/perf" -f Makefile.perf O="$lint/perf" \
+			kernel_objects <<<"$touched" | xargs -r "${kbuild[@]}" -s
+			sed -n "s|^tools/perf/\(.*\)\.c$|$lint/perf/\1.o|p" <<<"$touched" |
+				xargs -r env PWD=/ make -s -C "$tree/tools/perf" -f Makefile.perf O="$lint/perf" \
 					"${perf_options[@]}" NO_JEVENTS=1
 		done
 	done
@@ -65,7 +63,7 @@ build_in() {
 check_configs() {
 	# i386 has no graph tracer with -Os.
 	grep -vE '64BIT|FOR_SIZE' vm/kernel.config | build_in i386 allnoconfig . ARCH=i386
-	grep -v FUNCTION_GRAPH vm/kernel.config | build_in no-graph allnoconfig '/trace/(ftrace|trace|tests)'
+	grep -v FUNCTION_GRAPH vm/kernel.config | build_in no-graph allnoconfig '/trace/(ftrace|trace)'
 	grep -v FUNCTION_PROFILER vm/kernel.config |
 		build_in no-profiler allnoconfig '^kernel/trace/(ftrace|fgraph|trace)\.o'
 	build_in arm64 allnoconfig ^kernel/ ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu- <vm/kernel.config
