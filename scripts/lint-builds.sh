@@ -1,7 +1,8 @@
 # shellcheck shell=bash disable=SC2154
 # The checks of scripts/lint that compile. Only touched objects are built.
 
-kernel_objects() { sed -En 's/^((arch|kernel)\/.*)\.c$/\1.o/p'; }
+# ftrace.c includes its KUnit suite.
+kernel_objects() { sed -En '/ftrace_profile_kunit/d; s/^((arch|kernel)\/.*)\.c$/\1.o/p'; }
 
 # configure TREE NAME CONFIG_TARGET [MAKE ARGS]: a config from standard input.
 # Sets $kbuild to the command that builds with it, warnings being errors.

@@ -33,16 +33,16 @@ stress() {
 
 	read_rows() { awk "$check_listing" "$1"{,,,,,,,}; }
 	restart() {
-		echo 1 >function_profile_enabled && sleep 8 &&
+		echo 1 >function_profile_enabled && sleep 1 &&
 			echo 0 >function_profile_enabled &&
 			awk -v stopped=1 "$check_listing" function_profile_summary
 	}
 	hotplug() {
 		local online=/sys/devices/system/cpu/cpu2/online
 
-		echo 0 >"$online" && sleep 1 && echo 1 >"$online" && sleep 1
+		echo 0 >"$online" && sleep 0.3 && echo 1 >"$online" && sleep 0.3
 	}
-	reload() { modprobe trace-printk && rmmod trace-printk && sleep 2; }
+	reload() { modprobe trace-printk && rmmod trace-printk && sleep 1; }
 	repeat() {
 		until [[ -e /run/stop ]]; do
 			if "$@"; then echo "did $1"; else echo "bad status: $*"; fi
@@ -59,14 +59,17 @@ stress() {
 
 	perf record -q -e cycles -c 1000000 -C 0,1 -o /dev/null -- \
 		sh -c ': >/run/sampling; until [ -e /run/stop ]; do echo >/run/file; done' &
-	until [[ -e /run/sampling ]]; do sleep 1; done
+	until [[ -e /run/sampling ]]; do sleep 0.1; done
 
 	for job in restart hotplug reload "read_rows function_profile_summary" \
 		"read_rows trace_stat/function0" "read_rows trace_stat/function1"; do
 		# shellcheck disable=SC2086
 		repeat $job &
 	done
-	until (($(rows) >= 100000 && $(grep -c '^did restart' $log) >= 10)); do sleep 5; done
+	until (($(rows) >= 100000 && $(grep -c '^did restart' $log) >= 10)); do
+		echo "# $(rows) rows, $(grep -c '^did restart' $log) restarts"
+		sleep 1
+	done
 	: >/run/stop
 	wait
 
@@ -82,4 +85,5 @@ stress() {
 }
 
 printf 'check_listing=%q\n%s\nstress\n' "$check_listing" "$(declare -f stress)" >stress.sh
-passes --flavor debug --cpus 3 --timeout 3000 -- bash stress.sh
+# In real time, this kernel spends nearly all of it on its ticks.
+passes --flavor debug --icount --cpus 3 --timeout 3000 -- bash stress.sh
