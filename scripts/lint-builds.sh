@@ -76,7 +76,7 @@ check_configs() {
 	{
 		dpkg-deb --fsys-tarfile "$lint"/linux-config-*.deb |
 			tar -xO --wildcards '*/config.amd64_none_amd64.xz' | xz -d
-		grep -E 'FUNCTION_PROFILER|KUNIT' vm/kernel.config
+		grep -E 'FUNCTION_PROFILER|KUNIT|BRS' vm/kernel.config
 	} | build_in debian alldefconfig .
 }
 
