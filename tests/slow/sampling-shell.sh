@@ -24,9 +24,8 @@ for hz in 99 999; do
 	perf script -i perf.data -F comm,pid | awk '$1 != "perf" { print $2 }' >pids
 	expect "all samples" "$(wc -l <pids)" "$(awk -F, '$3 ~ /task-clock/ { print $1 }' total)"
 done
-expect "the programs' samples" "$(grep -cvx "$(head -n1 shell)" pids || true)" \
-	"$(tr ms '  ' <shell | awk -v total="$(sed -n 's/,.*task-clock.*//p' total)" \
-		'NR == 2 { print total - 1000 * ($2 + $4) }')"
+expect "the shell's own samples" "$(grep -cx "$(head -n1 shell)" pids || true)" \
+	"$(tr ms '  ' <shell | awk 'NR == 2 { print 1000 * ($2 + $4) }')"
 echo "1..$tests"
 END
 
