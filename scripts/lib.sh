@@ -42,6 +42,12 @@ list_our_files() {
 		sed -En '/^(Documentation|arch|include|kernel|tools)\//p' | sort
 }
 
+# Depend mode spares a miss its second run of the preprocessor.
+use_ccache() {
+	export PATH=/usr/lib/ccache:/usr/bin:$PATH CCACHE_DIR=${CCACHE_DIR:-$cache/ccache}
+	export CCACHE_BASEDIR=$cache CCACHE_DEPEND=1
+}
+
 # Brings targets of vm/build.mk up to date, one build at a time.
 build() {
 	[[ $cache != *[^[:alnum:]/._+@-]* ]] ||
@@ -52,9 +58,11 @@ build() {
 	flock -n "$cache/lock" true || echo "Waiting for another build in $cache" >&2
 	"$root/scripts/install-packages" build || return
 	# The step that failed has said why; make's own line adds nothing.
-	flock "$cache/lock" make -rs -C "$root" -f vm/build.mk \
-		cache="$cache" work="$work" "$@" </dev/null 2>&1 |
-		sed -u '/^make.*: \*\*\* \[/d' >&2
+	(
+		use_ccache
+		exec flock "$cache/lock" make -rs -C "$root" -f vm/build.mk \
+			cache="$cache" work="$work" "$@" </dev/null
+	) 2>&1 | sed -u '/^make.*: \*\*\* \[/d' >&2
 }
 
 # Prints MAJOR.MINOR of a kernel tree, or fails if it is not one.

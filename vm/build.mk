@@ -11,9 +11,6 @@ SHELL := /bin/bash
 .NOTPARALLEL:
 .PHONY: FORCE machine source stock patched stock-modules patched-modules perf programs selftests
 
-export PATH := /usr/lib/ccache:/usr/bin:$(PATH)
-export CCACHE_DIR ?= $(cache)/ccache
-export CCACHE_BASEDIR := $(cache)
 export KBUILD_BUILD_USER := truecount
 export KBUILD_BUILD_HOST := truecount
 
@@ -23,7 +20,8 @@ submake := env -u MAKEFLAGS -u MAKELEVEL PWD=$(cache) make -L -j$(shell nproc)
 src := $(work)/src
 flavor := $(FLAVOR:%=-%)
 obj := $(work)/obj$(flavor)
-kbuild := $(submake) -C $(src) O=$(obj)
+# With NET but no INET, 6.12 links only if this object's unused code is dropped.
+kbuild := $(submake) -C $(src) O=$(obj) CFLAGS_request_sock.o=-fwhole-program
 configs := vm/kernel.config $(FLAVOR:%=vm/%.config)
 qemu := $(cache)/qemu
 sums := $(cache)/sums/$(notdir $(work))
