@@ -49,6 +49,17 @@ start_repo() {
 	scratch_git tag base
 }
 
+# message_of SERIES PATCH: an override has only a note, for its original's changelog.
+message_of() {
+	local original=$root/patches/$1/${2##*/}
+
+	sed -e '1s/^Subject: //' -e '/^\(Assisted-by: \|---$\)/,$d' "$original"
+	[[ $BASE == "$default_base" ]] || echo "[ Any figures above were measured on $default_base. ]"
+	[[ $2 == "$original" ]] || sed -e 1,2d -e '/^---$/,$d' "$2"
+	echo
+	sed -n '/^---$/q; /^Assisted-by: /,$p' "$original"
+}
+
 commit_series() {
 	local patch why signoff=()
 
@@ -60,7 +71,6 @@ commit_series() {
 					/FAILED at/ { print file ": " $0; exit }' <<<"$why")"
 		added_by <<<"$patch" | (cd "$root" && xargs -rd'\n' cp --parents -t "$repo")
 		scratch_git add -f .
-		sed -e '1s/^Subject: //' -e '/^---$/,$d' "$patch" |
-			scratch_git commit -q "${signoff[@]}" --cleanup=whitespace -F -
+		message_of "$1" "$patch" | scratch_git commit -q "${signoff[@]}" --cleanup=whitespace -F -
 	done < <(patches_of "$1")
 }
