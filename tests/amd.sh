@@ -20,3 +20,15 @@ passes --icount --machine milan-guest --append amd_retire_erratum=strict -- \
 	run_kselftest.sh -t pmu:retire_modes
 passes -- perf_test "erratum 1292"
 passes --machine milan-guest -- perf_test "erratum 1292"
+
+# The probe prints no verdict. Its columns 4 and 5 are the corrected count and the excess.
+probe_finds_the_injected_percent() {
+	# shellcheck disable=SC2016
+	guest -- sh -c '"$KSELFTEST_DIR/pmu/retire_probe" 2' | awk '
+		NR > 2 {
+			error = $5 - $4 / 100
+			print (error ^ 2 <= 2 ^ 2 ? "ok" : "not ok"), NR - 2, "probe:", $0
+		}
+		END { print "1.." NR - 2 }'
+}
+judge pass probe_finds_the_injected_percent

@@ -114,6 +114,39 @@ TEST_F(retire, rdpmc_agrees_with_read_across_moves)
 	}
 }
 
+/* Nothing reloads a throttled event when it starts again, so the move has to. */
+TEST_F(retire, throttled_sampling_survives_a_move_as_stock)
+{
+	struct perf_event_attr attr = event_attr(CYCLES, SAMPLING | RUNNING);
+	int sampling, rival;
+
+	for (int i = 0; i < PMC2; i++)
+		ASSERT_GE(open_event(CYCLES, CPU_WIDE | RUNNING), 0);
+
+	attr.sample_period = 1000;
+	sampling = open_attr(&attr, CPU_WIDE, -1);
+	rival = open_event(INSTRUCTIONS, CPU_WIDE);
+	ASSERT_NE(map_event(sampling), NULL);
+
+	/* The event is throttled for most of each tick, and then counts nothing. */
+	for (int i = 0; i < 20; i++) {
+		__u64 before;
+		int counter;
+
+		ioctl(rival, i % 2 ? PERF_EVENT_IOC_DISABLE : PERF_EVENT_IOC_ENABLE, 0);
+		usleep(20000);
+		before = count_of(sampling);
+		spin(4 * LOOPS);
+		ASSERT_LT(count_of(sampling), 100 * LOOPS * 20);
+		ASSERT_GT(count_of(sampling), before);
+
+		/* A counter that was never loaded runs on without an overflow. */
+		counter = counter_of(sampling);
+		if (counter >= 0)
+			ASSERT_LE(llabs(signed_counter(counter)), 100 * attr.sample_period);
+	}
+}
+
 TEST_F(retire, cpu_hotplug)
 {
 	int fd = open_event(INSTRUCTIONS, 0);

@@ -12,6 +12,7 @@
 #define NR_WORKERS	2
 #define NR_OPERATIONS	6000
 #define NR_SLOTS	6
+#define NR_READS	5
 #define TAINT_WARN	_BITUL(9)
 
 struct slot {
@@ -39,7 +40,16 @@ static void check_slot(struct worker *worker, struct slot *slot)
 	if (slot->exact < 0)
 		return;
 
-	reading = read_group(slot->fd);
+	/*
+	 * A group that runs on another CPU can have one count updated after it
+	 * was read there, by an NMI or a move. Lost events stay lost.
+	 */
+	for (int i = 0; i < NR_READS; i++) {
+		reading = read_group(slot->fd);
+		if (reading.count[1] == reading.count[0])
+			break;
+	}
+
 	worker->nr_checked += reading.count[0] > 0;
 	if (emulated)
 		ASSERT_EQ(reading.count[1], reading.count[0]);
