@@ -13,14 +13,15 @@ timed=() untimed=() right_on_stock=()
 for file in "$root"/tools/testing/selftests/ftrace/test.d/profiler/*.tc; do
 	name=test.d/profiler/${file##*/}
 	case $BASE/${file##*/} in
-	# 6.12's graph tracers do not enlarge a frame, and its self times are not patched.
-	6.12/overrun.tc | 6.12/self-time-instance.tc) ;;
 	6.12/self-time.tc) right_on_stock+=("$name") ;;
-	*/oracle.tc | */overrun.tc | */self-time*.tc | */sleep-time.tc) timed+=("$name") ;;
+	*/oracle.tc | */overrun.tc | */self-time*.tc | */sleep-time.tc | */variance.tc) timed+=("$name") ;;
 	*) untimed+=("$name") ;;
 	esac
 done
 upstream=(test.d/ftrace/{fgraph-profiler,func_profile_stat,func_profiler}.tc)
+
+# 6.12's graph tracers do not enlarge a frame, so nothing fills the shadow stack.
+[[ $BASE != 6.12 ]] || export SKIPS='overrun the shadow stack'
 
 passes -- "${ftracetest[@]}" "${untimed[@]}"
 passes --icount -- "${ftracetest[@]}" "${timed[@]}" "${right_on_stock[@]}" "${upstream[@]}"

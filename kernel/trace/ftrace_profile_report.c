@@ -5,10 +5,6 @@
  * Each open file has a copy of the rows and of their names. Nothing that
  * happens to the profiler, to a module or to another reader changes a listing
  * that is being read.
- *
- * Programs parse these files. They take the first five columns by position,
- * and any line with a digit in its second field for a row. So new columns go
- * at the end, and the second field of any other line is a word.
  */
 #include <linux/cleanup.h>
 #include <linux/overflow.h>
@@ -22,17 +18,7 @@
 #include "ftrace_profile_report.h"
 #include "trace.h"
 
-/* Without the graph tracer there are hits, but no times. */
-#define HAVE_TIMES		IS_ENABLED(CONFIG_FUNCTION_GRAPH_TRACER)
-
 #define MIN_NAME_WIDTH		30
-#define COUNT_WIDTH		10
-#define TIME_WIDTH		13
-#define VARIANCE_WIDTH		20
-
-/* Digits that turn ns into us, and ns^2 into us^2 */
-#define TIME_DECIMALS		3
-#define VARIANCE_DECIMALS	6
 
 /* The state of an open file, under its seq_file's lock */
 struct listing {
@@ -143,7 +129,7 @@ static bool row_is_shown(const struct ftrace_profile_row *row)
 	if (!row->counts.hits && !running_stats_count(times))
 		return false;
 
-	return !HAVE_TIMES || running_stats_mean(times) >= READ_ONCE(tracing_thresh);
+	return !FTRACE_PROFILE_TIMES || running_stats_mean(times) >= READ_ONCE(tracing_thresh);
 }
 
 static void listing_clear(struct listing *listing)
@@ -185,79 +171,7 @@ static int listing_refresh(struct listing *listing)
 	return 0;
 }
 
-static void show_header(struct seq_file *m, int name_width)
-{
-	static const struct {
-		const char *title;
-		int width;
-	} columns[] = {
-		{ "Hit",	COUNT_WIDTH },
-		{ "Time",	TIME_WIDTH + sizeof(" us") - 1 },
-		{ "Avg",	TIME_WIDTH + sizeof(" us") - 1 },
-		{ "s^2",	VARIANCE_WIDTH + sizeof(" us^2") - 1 },
-		{ "Calls",	COUNT_WIDTH },
-		{ "Stddev",	TIME_WIDTH + sizeof(" us") - 1 },
-		{ "Min",	TIME_WIDTH + sizeof(" us") - 1 },
-		{ "Max",	TIME_WIDTH + sizeof(" us") - 1 },
-	};
-	int nr_columns = HAVE_TIMES ? ARRAY_SIZE(columns) : 1;
-
-	seq_printf(m, "  %-*s", name_width, "Function");
-	for (int i = 0; i < nr_columns; i++)
-		seq_printf(m, "  %*s", columns[i].width, columns[i].title);
-
-	seq_printf(m, "\n  %-*s", name_width, "--------");
-	for (int i = 0; i < nr_columns; i++)
-		seq_printf(m, "  %*.*s", columns[i].width, (int)strlen(columns[i].title), "------");
-	seq_putc(m, '\n');
-}
-
-static void show_time(struct seq_file *m, u64 ns)
-{
-	char buf[TRACE_U128_STR_SIZE];
-
-	seq_printf(m, "  %*s us", TIME_WIDTH,
-		   trace_u128_format(buf, trace_u128_from(ns), TIME_DECIMALS));
-}
-
-static void show_times(struct seq_file *m, const struct running_stats *times)
-{
-	struct trace_u128 variance = running_stats_variance(times);
-	char buf[TRACE_U128_STR_SIZE];
-
-	show_time(m, times->total);
-	show_time(m, running_stats_mean(times));
-	seq_printf(m, "  %*s us^2", VARIANCE_WIDTH,
-		   trace_u128_format(buf, variance, VARIANCE_DECIMALS));
-	seq_printf(m, "  %*llu", COUNT_WIDTH, running_stats_count(times));
-	show_time(m, trace_u128_sqrt(variance));
-	show_time(m, times->min);
-	show_time(m, times->max);
-
-	/* The zeroes have to be numbers, but must not pass for a fast function. */
-	if (!running_stats_count(times))
-		seq_puts(m, "  untimed");
-}
-
-/**
- * ftrace_profile_show_row - print one line of a listing
- * @m: where to print
- * @row: what to print
- * @name_width: the least width of the first column
- */
-void ftrace_profile_show_row(struct seq_file *m, const struct ftrace_profile_row *row,
-			     int name_width)
-{
-	const struct ftrace_profile_counts *counts = &row->counts;
-
-	seq_printf(m, "  %-*s  %*llu", name_width, row->name, COUNT_WIDTH, counts->hits);
-	if (HAVE_TIMES)
-		show_times(m, &counts->times);
-	if (counts->hits_saturated || running_stats_saturated(&counts->times))
-		seq_puts(m, "  saturated");
-	seq_putc(m, '\n');
-}
-
+/* Parsers take a line with a digit in its second field for a row. */
 static void show_dropped(struct seq_file *m, const struct ftrace_profile_report *report)
 {
 	if (!memchr_inv(report->dropped, 0, sizeof(report->dropped)))
@@ -293,7 +207,7 @@ static int listing_show(struct seq_file *m, void *v)
 	loff_t pos = *(loff_t *)v;
 
 	if (!pos)
-		show_header(m, listing->name_width);
+		ftrace_profile_show_header(m, listing->name_width);
 	else if (pos <= listing->nr_sorted)
 		ftrace_profile_show_row(m, listing->sorted[pos - 1], listing->name_width);
 	else

@@ -9,6 +9,9 @@
 
 #include "trace_running_stats.h"
 
+/* Without the graph tracer there are hits, but no times. */
+#define FTRACE_PROFILE_TIMES	IS_ENABLED(CONFIG_FUNCTION_GRAPH_TRACER)
+
 /* Why a call is missing from the profile */
 enum ftrace_profile_drop {
 	FTRACE_PROFILE_NESTED,
@@ -48,6 +51,8 @@ ftrace_profile_new_row(struct ftrace_profile_report *report, unsigned long key,
 		       const char *name);
 void ftrace_profile_add_counts(struct ftrace_profile_row *row,
 			       const struct ftrace_profile_counts *counts);
+
+void ftrace_profile_show_header(struct seq_file *m, int name_width);
 void ftrace_profile_show_row(struct seq_file *m, const struct ftrace_profile_row *row,
 			     int name_width);
 

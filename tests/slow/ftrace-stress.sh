@@ -10,6 +10,8 @@ check_listing='
 	FNR <= 2 || /^# Dropped: / { next }
 	{
 		rows++
+		if ($1 ~ /^(trace_printk_irq_work|x86_pmu_handle_irq)$/ && $9)
+			print "saw", $1
 		n = $9; total = ns($3); mean = ns($5); variance = ns($7 * 1000)
 		stddev = ns($10); min = ns($12); max = ns($14)
 		if (!n)
@@ -42,7 +44,10 @@ stress() {
 
 		echo 0 >"$online" && sleep 0.3 && echo 1 >"$online" && sleep 0.3
 	}
-	reload() { modprobe trace-printk && rmmod trace-printk && sleep 1; }
+	reload() {
+		echo :mod:trace_printk >>set_ftrace_filter &&
+			modprobe trace-printk && rmmod trace-printk && sleep 1
+	}
 	repeat() {
 		until [[ -e /run/stop ]]; do
 			if "$@"; then echo "did $1"; else echo "bad status: $*"; fi
@@ -50,6 +55,7 @@ stress() {
 	}
 	rows() { awk '$1 == "rows" { n += $2 } END { print n + 0 }' $log; }
 	nmis() { awk '$1 == "NMI:" { print $2 + $3 + $4 }' /proc/interrupts; }
+	times_it() { grep -c "^$1" $log; }
 	# at_least MINIMUM COUNT WHAT
 	at_least() { echo "$( (($2 >= $1)) || echo 'not ')ok $((++tests)) $2 $3"; }
 
@@ -66,22 +72,24 @@ stress() {
 		# shellcheck disable=SC2086
 		repeat $job &
 	done
-	until (($(rows) >= 100000 && $(grep -c '^did restart' $log) >= 10)); do
-		echo "# $(rows) rows, $(grep -c '^did restart' $log) restarts"
+	until (($(rows) >= 100000 && $(times_it 'did restart') >= 10)); do
+		echo "# $(rows) rows;" "$(grep -E '^(did|saw) ' $log | sort | uniq -c | xargs)"
 		sleep 1
 	done
 	: >/run/stop
 	wait
 
-	echo 1..6
-	grep -vE '^(did|rows) ' $log | sed 's/^/# /;20q'
-	echo "$(! grep -qvE '^(did|rows) ' $log || echo 'not ')ok $((++tests)) no bad row or error"
+	echo 1..8
+	grep -vE '^(did|saw|rows) ' $log | sed 's/^/# /;20q'
+	echo "$(! grep -qvE '^(did|saw|rows) ' $log || echo 'not ')ok $((++tests)) no bad row or error"
 	grep '^# Dropped' function_profile_summary
 	at_least 100000 "$(rows)" "rows read"
 	at_least 1000 "$(nmis)" NMIs
-	at_least 10 "$(grep -c '^did restart' $log)" restarts
-	at_least 5 "$(grep -c '^did hotplug' $log)" "times offline"
-	at_least 5 "$(grep -c '^did reload' $log)" "module unloads"
+	at_least 10 "$(times_it 'did restart')" restarts
+	at_least 5 "$(times_it 'did hotplug')" "times offline"
+	at_least 5 "$(times_it 'did reload')" "module unloads"
+	at_least 1 "$(times_it 'saw trace_printk')" "rows of the module"
+	at_least 1 "$(times_it 'saw x86_pmu')" "rows of the NMI handler"
 }
 
 printf 'check_listing=%q\n%s\nstress\n' "$check_listing" "$(declare -f stress)" >stress.sh
