@@ -5,7 +5,7 @@
 # perf is patched on 7.3 only, but it has to read what either base records.
 shell_tests=$root/tools/perf/tests/shell
 recordings=(every tall fifth shifted random weighted dwarf kernel pipe group lost throttled
-	awkward variants)
+	awkward variants compressed counters)
 readers=(report_confidence diff_significance data_convert_gmon)
 
 # record DIR PERF_DIR [RUN OPTIONS]: make the recordings with that perf.
@@ -13,7 +13,9 @@ record() {
 	mkdir "$1"
 	bash -c '. "$0" && build_faults "$1"' "$shell_tests/lib/fault_profiles.sh" "$PWD/$1"
 	# shellcheck disable=SC2016
-	guest "${@:3}" -- bash -c '. "$0"; PATH=$2:$PATH; for name in "${@:3}"; do
+	guest "${@:3}" -- bash -c '. "$0"; PATH=$2:$PATH
+		echo 2 >/proc/sys/kernel/randomize_va_space
+		for name in "${@:3}"; do
 			record_faults "$1" "$name" 2>>"$1/log"
 		done' "$shell_tests/lib/fault_profiles.sh" "$PWD/$1" "$2" \
 		"${recordings[@]}"
@@ -21,12 +23,14 @@ record() {
 }
 
 # Debian's perf on the stock kernel: ours reads that, and Debian's own cannot.
-record stock /usr/bin --stock
-export PERF_TEST_VMLINUX=$work/stock/vmlinux
-for test in "${readers[@]}"; do
-	SKIPS=trusts_random_periods passes_on_host "$shell_tests/$test.sh"
-	SKIPS=trusts_random_periods fails_on_host env PATH=/usr/bin:/bin "$shell_tests/$test.sh"
-done
+if has_stock; then
+	record stock /usr/bin --stock
+	export PERF_TEST_VMLINUX=$work/stock/vmlinux
+	for test in "${readers[@]}"; do
+		SKIPS=trusts_random_periods passes_on_host "$shell_tests/$test.sh"
+		SKIPS=trusts_random_periods fails_on_host env PATH=/usr/bin:/bin "$shell_tests/$test.sh"
+	done
+fi
 fails_on_stock -- env PATH=/usr/bin:/bin "$shell_tests/data_convert_gmon_errors.sh"
 
 record patched "$(perf_dir)"

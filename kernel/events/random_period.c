@@ -60,8 +60,7 @@ static __always_inline void queue_gap(struct hw_perf_event *hwc)
  * perf_random_period_advance - Account for a sample and queue another gap
  * @hwc: The event, whose countdown was just reloaded with the queued gap
  *
- * Leaves the gap that elapsed in @hwc->last_period, from which frequency mode
- * estimates the rate of events.
+ * Leaves the gap that elapsed in @hwc->last_period.
  *
  * Return: The weight of the sample.
  */
@@ -76,6 +75,29 @@ u64 perf_random_period_advance(struct hw_perf_event *hwc)
 	queue_gap(hwc);
 
 	return weight;
+}
+
+/**
+ * perf_random_period_measure - Gather gaps for frequency mode
+ * @hwc: The event, just advanced
+ *
+ * A short gap can lie inside a burst of events, and its rate would pass for
+ * that of the workload. Estimate from a period's worth, as fixed periods do.
+ *
+ * Return: True if there are enough, with their sum in @hwc->last_period.
+ */
+bool perf_random_period_measure(struct hw_perf_event *hwc)
+{
+	struct perf_random_period *rp = &hwc->random;
+
+	rp->unmeasured += hwc->last_period;
+	if (rp->unmeasured < rp->period)
+		return false;
+
+	hwc->last_period = rp->unmeasured;
+	rp->unmeasured = 0;
+
+	return true;
 }
 
 /**
@@ -110,12 +132,12 @@ void perf_random_period_init(struct hw_perf_event *hwc)
 }
 
 /**
- * perf_random_period_retune - Drop blocks that frequency mode has left behind
+ * perf_random_period_retune - Drop blocks that the period has left far behind
  * @hwc: The event, stopped
  *
- * When events become rare, a block drawn for the old rate might never end.
- * Judge by the blocks and not by the events left, and call this from the tick
- * and not from an overflow: see perf_random_period_restart().
+ * A block that was drawn for a much longer period might never end. Judge by
+ * the blocks and not by the events left, and never call this from an overflow:
+ * see perf_random_period_restart().
  */
 void perf_random_period_retune(struct hw_perf_event *hwc)
 {

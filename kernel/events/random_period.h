@@ -15,6 +15,7 @@
 void perf_random_period_init(struct hw_perf_event *hwc);
 void perf_random_period_restart(struct hw_perf_event *hwc, u64 period);
 u64 perf_random_period_advance(struct hw_perf_event *hwc);
+bool perf_random_period_measure(struct hw_perf_event *hwc);
 void perf_random_period_retune(struct hw_perf_event *hwc);
 u64 perf_random_period_timer_step(struct hw_perf_event *hwc, u64 late);
 u64 perf_random_period_timer_resume(struct hw_perf_event *hwc);

@@ -261,12 +261,12 @@ static int test__limits(struct test_suite *test __maybe_unused, int subtest __ma
 }
 
 /* Take the tally through a file into 'seen', and return the weight of a count. */
-static double read_tally(struct gmon_tally *tally, bool nanoseconds)
+static double read_tally(struct gmon_tally *tally, bool nanoseconds, double mean_period)
 {
 	struct gmon_profile profile;
 	double unit = 0;
 
-	if (!gmon_tally__profile(tally, nanoseconds, /*arc_unit=*/5, &profile, &unit) &&
+	if (!gmon_tally__profile(tally, nanoseconds, mean_period, &profile, &unit) &&
 	    round_trip(GMON_FORMAT_GNU, native, &profile))
 		unit = 0;
 
@@ -293,7 +293,7 @@ static double read_equal_samples(u64 period, bool nanoseconds)
 	gmon_tally__init(&tally);
 	for (int i = 0; i < 3; i++)
 		gmon_tally__add_sample(&tally, 0x1001, NULL, period);
-	return read_tally(&tally, nanoseconds);
+	return read_tally(&tally, nanoseconds, period);
 }
 
 static bool shows(u64 count, u64 rate, const char *dimension)
@@ -310,11 +310,17 @@ static int test__units(struct test_suite *test __maybe_unused, int subtest __may
 	TEST_ASSERT_VAL("999 Hz", read_equal_samples(1001001, true) && shows(3, 999, "seconds"));
 	TEST_ASSERT_VAL("2.5 Hz", read_equal_samples(400000000, true) && shows(3, 1, "samples"));
 
+	/* The event's other samples, in other binaries, are much heavier. */
+	gmon_tally__init(&tally);
+	gmon_tally__add_sample(&tally, 0x1000, NULL, 125);
+	TEST_ASSERT_VAL("light",
+			read_tally(&tally, false, 1000) && shows(10000, 80000, "samples"));
+
 	/* Stands for five billion samples of weight 1. */
 	gmon_tally__init(&tally);
 	gmon_tally__add_sample(&tally, 0x1000, NULL, 5000000000ULL);
-	tally.nr_samples = 5000000000ULL;
-	TEST_ASSERT_VAL("huge", read_tally(&tally, false) == 1000 && shows(5000000, 1, "ksamples"));
+	TEST_ASSERT_VAL("huge",
+			read_tally(&tally, false, 1) == 1000 && shows(5000000, 1, "ksamples"));
 	return TEST_OK;
 }
 
@@ -331,7 +337,7 @@ static int test__weights(struct test_suite *test __maybe_unused, int subtest __m
 		gmon_tally__add_sample(&tally, light.start + 2 * i, &light, 10);
 	gmon_tally__add_sample(&tally, heavy.start, &heavy, 990000);
 
-	unit = read_tally(&tally, false);
+	unit = read_tally(&tally, false, 1000000 / 1001.0);
 	TEST_ASSERT_VAL("fine enough for 0.01%", unit > 20 && unit <= 100);
 	TEST_ASSERT_VAL("light", fabs(counts_between(light.start, light.end) - 10000 / unit) <= 1);
 	TEST_ASSERT_VAL("heavy", fabs(counts_between(heavy.start, heavy.end) - 990000 / unit) <= 1);
@@ -352,7 +358,7 @@ static int test__functions(struct test_suite *test __maybe_unused, int subtest _
 	gmon_tally__add_arc(&tally, &first, &second, 5, /*sample_id=*/1);
 	gmon_tally__add_arc(&tally, &first, &second, 5, /*sample_id=*/2);
 
-	TEST_ASSERT_VAL("written", read_tally(&tally, false));
+	TEST_ASSERT_VAL("written", read_tally(&tally, false, 5));
 	TEST_ASSERT_VAL("the last byte before an odd address stays with its function",
 			counts_between(0x1000, 0x1010) == 1 && counts_between(0x1010, 0x1020) == 1);
 	TEST_ASSERT_VAL("one count a sample", seen.nr_arcs == 1 && seen.arcs[0].count == 2);

@@ -224,6 +224,26 @@ static int test__ramp_up(struct test_suite *test __maybe_unused, int subtest __m
 	return TEST_OK;
 }
 
+/* Both recordings begin alike, and one is ten times as long. */
+static int test__ramp_up_is_no_change(struct test_suite *test __maybe_unused,
+				      int subtest __maybe_unused)
+{
+	const int nr_light = 8;
+	struct sampled_share sides[2];
+
+	for (int i = 0, nr_heavy = 1000; i < 2; i++, nr_heavy *= 10) {
+		sides[i] = (struct sampled_share) {
+			.share = counted(0, nr_heavy, 250000),
+			.nr_samples = nr_heavy + nr_light,
+		};
+		sides[i].share.row = (struct weight_sum) { nr_light, nr_light };
+		sides[i].share.all.sum += nr_light;
+		sides[i].share.all.sum_sq += nr_light;
+	}
+	TEST_ASSERT_VAL("unmarked", significance__p_value(&sides[0], &sides[1]) > 0.5);
+	return TEST_OK;
+}
+
 static int check_coverage(struct model *model)
 {
 	const int nr_profiles = 10000, nr_samples = 500;
@@ -392,6 +412,7 @@ static struct test_case tests__sampling_error[] = {
 	TEST_CASE("Confidence levels", levels),
 	TEST_CASE("Equal weights give Wilson's interval", wilson),
 	TEST_CASE("A few light samples do not narrow an interval", ramp_up),
+	TEST_CASE("Light samples alone make no difference", ramp_up_is_no_change),
 	TEST_CASE("A 95% interval holds the truth 93-98% of the time", coverage),
 	TEST_CASE("p-values are within 25% of Fisher's exact ones", p_values),
 	TEST_CASE("Holm's correction", holm),

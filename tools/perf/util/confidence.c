@@ -77,6 +77,23 @@ double share__effective_samples(const struct share *share)
 	return p * (1 - p) * weight__square(share->all.sum) / spread;
 }
 
+/**
+ * share__trusted_samples - how many samples a share may be taken to be worth
+ * @share: the row and its profile
+ *
+ * Return: share__effective_samples(), but no more than the profile's typical
+ * samples are worth if the row, or the rest, has too few of its own to go by.
+ */
+double share__trusted_samples(const struct share *share)
+{
+	double samples = share__effective_samples(share);
+
+	if (weight_sum__samples(share->row) < FEW_SAMPLES ||
+	    weight_sum__samples(share__rest(share)) < FEW_SAMPLES)
+		return fmin(samples, weight_sum__samples(share->all));
+	return samples;
+}
+
 static struct share_interval wilson(double p, double n, double z)
 {
 	double centre = (n * p + z * z / 2) / (n + z * z);

@@ -51,7 +51,9 @@ struct convert_gmon {
 	struct perf_tool tool;
 	struct perf_session *session;
 	struct gmon_export export;
+	/* By dso, and by the path of the image, with one entry for each event. */
 	struct hashmap sources;
+	struct hashmap images;
 	struct perf_time_interval *time_ranges;
 	int nr_time_ranges;
 	u64 nr_samples;
@@ -161,9 +163,26 @@ static long map__source_key(struct map *map)
 	return (long)dso;
 }
 
+/* Have @source share the part of an earlier one with the same event and image. */
+static int source__merge(struct source *source, struct hashmap *images)
+{
+	long key = (long)source->own.image;
+	struct hashmap_entry *entry;
+
+	hashmap__for_each_key_entry(images, entry, key) {
+		struct source *earlier = entry->pvalue;
+
+		if (earlier->evsel == source->evsel) {
+			source->part = earlier->part;
+			return 0;
+		}
+	}
+	return hashmap__append(images, key, source);
+}
+
 static struct source *source__new(struct convert_gmon *c, struct evsel *evsel, struct map *map)
 {
-	struct source *source = zalloc(sizeof(*source)), *earlier;
+	struct source *source = zalloc(sizeof(*source));
 
 	if (!source || hashmap__append(&c->sources, map__source_key(map), source)) {
 		free(source);
@@ -181,14 +200,8 @@ static struct source *source__new(struct convert_gmon *c, struct evsel *evsel, s
 		source->own.omitted = "no binary was mapped at their addresses";
 	}
 
-	for_each_source(c, earlier) {
-		if (earlier->evsel == evsel && earlier->own.image && source->own.image &&
-		    !strcmp(earlier->own.image, source->own.image))
-			source->part = earlier->part;
-	}
-
 	list_add_tail(&source->own.node, &c->export.parts);
-	return source;
+	return source->own.image && source__merge(source, &c->images) ? NULL : source;
 }
 
 static struct source *findnew_source(struct convert_gmon *c, struct evsel *evsel, struct map *map)
@@ -216,6 +229,7 @@ static void delete_sources(struct convert_gmon *c)
 		free(source);
 	}
 	hashmap__clear(&c->sources);
+	hashmap__clear(&c->images);
 }
 
 static u64 link_address(const struct source *source, struct map *map, u64 rip)
@@ -414,7 +428,9 @@ static int source__cmp(void *priv __maybe_unused, const struct list_head *left,
 static int convert(struct convert_gmon *c, const char *time_str)
 {
 	struct perf_session *session = c->session;
+	struct evsel *evsel = NULL;
 	struct source *source;
+	double mean = 0;
 	int size;
 
 	if (symbol__init(perf_session__env(session)) < 0)
@@ -437,14 +453,19 @@ static int convert(struct convert_gmon *c, const char *time_str)
 		return -1;
 	}
 
+	list_sort(NULL, &c->export.parts, source__cmp);
+
 	for_each_source(c, source) {
-		source->own.mean_period = mean_period(c, source->evsel);
+		if (source->evsel != evsel) {
+			evsel = source->evsel;
+			mean = mean_period(c, evsel);
+		}
+		source->own.mean_period = mean;
 		source->own.event = evsel__name(source->evsel);
 		source->own.nanoseconds = evsel__is_clock(source->evsel);
 		c->export.flaws |= evsel__sampling_flaws(source->evsel);
 	}
 
-	list_sort(NULL, &c->export.parts, source__cmp);
 	return gmon_export__write(&c->export);
 }
 
@@ -456,6 +477,16 @@ static size_t source_key__hash(long key, void *ctx __maybe_unused)
 static bool source_key__equal(long a, long b, void *ctx __maybe_unused)
 {
 	return a == b;
+}
+
+static size_t image__hash(long key, void *ctx __maybe_unused)
+{
+	return str_hash((const char *)key);
+}
+
+static bool image__equal(long a, long b, void *ctx __maybe_unused)
+{
+	return !strcmp((const char *)a, (const char *)b);
 }
 
 static int parse_format(const struct perf_data_convert_opts *opts, enum gmon_format *format)
@@ -519,6 +550,7 @@ int bt_convert__perf2gmon(const char *input, const char *dir, struct perf_data_c
 	}
 
 	hashmap__init(&c.sources, source_key__hash, source_key__equal, NULL);
+	hashmap__init(&c.images, image__hash, image__equal, NULL);
 	err = convert(&c, opts->time_str);
 
 	delete_sources(&c);

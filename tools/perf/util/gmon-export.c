@@ -140,8 +140,8 @@ static int write_gmon(const struct gmon_export *export, const struct gmon_part *
 	if (err == -ERANGE)
 		pr_err("The profile is too large or too scattered for this gmon format.\n");
 
-	fprintf(list, "# One count is %.10g %s. gprof shows time in %s%s.\n",
-		unit, part->nanoseconds ? "ns" : "events", profile.dimension,
+	fprintf(list, "# One count is %.10g %s, and one sample %.10g. gprof shows time in %s%s.\n",
+		unit, part->nanoseconds ? "ns" : "events", part->mean_period, profile.dimension,
 		export->format == GMON_FORMAT_GNU ? "" : ", whatever it calls them");
 
 	if (profile.nr_arcs)
@@ -209,7 +209,7 @@ static int write_files(const struct gmon_export *export, struct output_dir *dir)
 
 	fputs("# One profile for each event and binary, and the command that shows it.\n", list);
 	if (export->format == GMON_FORMAT_BSD_WIDE)
-		fprintf(list, "# %s\n", wide_warning);
+		fprintf(list, "echo \"%s\" >&2\n", wide_warning);
 	if (sampling_flaws__scnprintf(export->flaws, flaws, sizeof(flaws)))
 		fprintf(list, "# The profiles may be biased: %s\n", flaws);
 	fprintf_omissions(export, "# ", list);

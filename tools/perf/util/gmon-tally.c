@@ -3,9 +3,9 @@
  * Add up weighted samples by address, and turn the weights into gprof's counts.
  *
  * Memory grows with the distinct addresses and arcs, not with the samples.
- * Where all samples weigh the same, a count is a sample and nothing is rounded.
- * Otherwise the running total is rounded, not each bin, so that any range of
- * addresses, and so any function, is right to within one count.
+ * Where all samples have the mean weight, a count is a sample and nothing is
+ * rounded. Otherwise the running total is rounded, not each bin, so that any
+ * range of addresses, and so any function, is right to within one count.
  */
 #include <errno.h>
 #include <math.h>
@@ -198,8 +198,9 @@ int gmon_tally__add_arc(struct gmon_tally *tally, const struct gmon_function *ca
 
 /* Set the rate and the dimension, and return the weight of one count. */
 static double choose_unit(const struct gmon_tally *tally, const struct item *bins,
-			  bool nanoseconds, struct gmon_profile *profile)
+			  bool nanoseconds, double mean_period, struct gmon_profile *profile)
 {
+	double samples = tally->weight / mean_period;
 	double unit, per_second;
 	u64 tallest = 0;
 
@@ -207,8 +208,10 @@ static double choose_unit(const struct gmon_tally *tally, const struct item *bin
 		tallest = max(tallest, bins[i].weight);
 
 	profile->dimension = "samples";
-	profile->rate = tally->uneven ? DIV_ROUND_UP(MIN_UNEVEN_COUNTS, tally->nr_samples) : 1;
-	unit = (double)tally->weight / tally->nr_samples / profile->rate;
+	profile->rate = 1;
+	if (tally->uneven || tally->last_weight != mean_period)
+		profile->rate = fmin(ceil(MIN_UNEVEN_COUNTS / samples), INT32_MAX);
+	unit = mean_period / profile->rate;
 
 	if (tallest / unit > GMON_GNU_MAX_COUNT) {
 		profile->dimension = "ksamples";
@@ -257,13 +260,13 @@ static void count_arcs(const struct item *arcs, size_t nr, double unit,
  * gmon_tally__profile - turn the weights into counts
  * @tally: with at least one sample
  * @nanoseconds: the weights are times, so show seconds where the rate allows
- * @arc_unit: the weight of one count of an arc
+ * @mean_period: the weight of what gprof shows as one sample, or as one call
  * @profile: receives the counts; release it with gmon_profile__exit()
  * @unit: receives the weight of one count of a bin
  *
  * Return: 0 or -ENOMEM.
  */
-int gmon_tally__profile(const struct gmon_tally *tally, bool nanoseconds, double arc_unit,
+int gmon_tally__profile(const struct gmon_tally *tally, bool nanoseconds, double mean_period,
 			struct gmon_profile *profile, double *unit)
 {
 	size_t nr_bins = hashmap__size(&tally->bins), nr_arcs = hashmap__size(&tally->arcs);
@@ -275,9 +278,9 @@ int gmon_tally__profile(const struct gmon_tally *tally, bool nanoseconds, double
 	profile->arcs = calloc(nr_arcs + 1, sizeof(*profile->arcs));
 
 	if (bins && arcs && profile->bins && profile->arcs) {
-		*unit = choose_unit(tally, bins, nanoseconds, profile);
+		*unit = choose_unit(tally, bins, nanoseconds, mean_period, profile);
 		count_bins(bins, nr_bins, *unit, profile);
-		count_arcs(arcs, nr_arcs, arc_unit, profile);
+		count_arcs(arcs, nr_arcs, mean_period, profile);
 	} else {
 		gmon_profile__exit(profile);
 		err = -ENOMEM;

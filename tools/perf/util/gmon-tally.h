@@ -49,7 +49,7 @@ int gmon_tally__add_sample(struct gmon_tally *tally, u64 addr,
 int gmon_tally__add_arc(struct gmon_tally *tally, const struct gmon_function *caller,
 			const struct gmon_function *callee, u64 weight, u64 sample_id);
 
-int gmon_tally__profile(const struct gmon_tally *tally, bool nanoseconds, double arc_unit,
+int gmon_tally__profile(const struct gmon_tally *tally, bool nanoseconds, double mean_period,
 			struct gmon_profile *profile, double *unit);
 void gmon_profile__exit(struct gmon_profile *profile);
 

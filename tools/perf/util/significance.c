@@ -18,7 +18,7 @@
 /* What one sample is worth to the row, next to a sample of equal weight. */
 static double efficiency(const struct sampled_share *side)
 {
-	return share__effective_samples(&side->share) / side->nr_samples;
+	return share__trusted_samples(&side->share) / side->nr_samples;
 }
 
 static double deviance(double expected, double excess)

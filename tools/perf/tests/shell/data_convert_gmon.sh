@@ -79,6 +79,25 @@ unequal_periods() {
 	indexed libfaults.so -p | like_report libfaults.so
 }
 
+# A sample is one of the event's mean period, in every binary.
+binaries_are_comparable() {
+	convert
+	for pair in faults/hot libfaults.so/lib_hot; do
+		perf script -i "$data" -G -F period,ip,sym | awk -v name="${pair#*/}" \
+			-v shown="$(indexed "${pair%/*}" -p | self "${pair#*/}")" '
+			{ all += $1; own += $1 * ($NF == name) }
+			END {
+				print shown, "shown,", NR * own / all, "due"
+				exit (shown - NR * own / all) ^ 2 > 0.05 ^ 2
+			}'
+	done
+}
+
+compressed_input() {
+	convert
+	same "$(unaided faults -q | callers hot)" 'often=1200/1600 seldom=400/1600'
+}
+
 kernel_image() {
 	convert 2> log || [ ! "${vmlinux[*]}" ]
 	grep 'no matching vmlinux' log && skip "no vmlinux"
@@ -113,7 +132,8 @@ bsd_saturates_and_says_so() {
 wide_holds_the_count() {
 	convert --wide 2> log
 	grep 'GNU gprof cannot read' log
-	grep 'GNU gprof cannot read' out/index.txt
+	sh out/index.txt > /dev/null 2> log || :
+	grep 'GNU gprof cannot read' log
 	od -A n -v -w8 -t u8 out/*.faults.gmon | grep -w 70000
 
 	mv out wide
@@ -194,13 +214,15 @@ awkward_names() {
 }
 
 gprof --version 2> /dev/null | grep -q GNU || skip "Skip: no GNU gprof"
-setup_profiles every variants weighted kernel tall dwarf pipe group awkward
+setup_profiles every variants weighted kernel tall dwarf pipe group awkward compressed
 
 check pie_program every
 check plain_executable variants
 check stripped_executable variants
 check shared_library every
 check unequal_periods weighted
+check binaries_are_comparable weighted
+check compressed_input compressed
 check kernel_image kernel
 check more_than_65535_samples tall
 check bsd_saturates_and_says_so tall

@@ -24,9 +24,11 @@ empty_or_truncated_input() {
 }
 
 truncated_pipe() {
-	truncate_pipe "$data" > short
-	refuses 'Cannot read short as a complete perf.data' convert -i short
-	[ ! -e out ]
+	for bytes in 1 7 8 12; do
+		truncate_pipe "$data" "$bytes" > short
+		refuses 'Cannot read short as a complete perf.data' convert -i short
+		[ ! -e out ]
+	done
 }
 
 no_samples() {

@@ -45,6 +45,19 @@ stricter_level() {
 	same "$(marked 3)" 'cloned.isra.0 warm'
 }
 
+# At the strictest level that marks hot() on its own, a table of rows does not.
+corrects_for_the_rows() {
+	for halvings in $(seq 10 30); do
+		level=$(awk "BEGIN { printf \"%.12f\", 100 - 2 ^ -$halvings }")
+		compare --significance="$level" --symbols hot --percentage absolute \
+			"$data" "$profiles/shifted.data"
+		[ "$(marked 3)" ] || break
+		strictest=$level
+	done
+	compare --significance="$strictest" "$data" "$profiles/shifted.data"
+	same "$(marked 3)" 'cloned.isra.0 warm'
+}
+
 three_files() {
 	compare --significance "$data" "$profiles/every.data" "$profiles/shifted.data"
 	[ ! "$(marked 3)" ]
@@ -87,6 +100,7 @@ check same_work_has_no_marks fifth every
 check changed_and_vanished_rows fifth shifted
 check new_rows fifth shifted
 check stricter_level fifth shifted
+check corrects_for_the_rows fifth shifted
 check three_files fifth every shifted
 check filters fifth shifted
 check event_in_one_file_only fifth kernel

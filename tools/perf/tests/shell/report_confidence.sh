@@ -174,6 +174,15 @@ warns_of_throttling() {
 	warning | grep 'throttled samples'
 }
 
+warns_of_weights_from_counters() {
+	warning | grep counters
+}
+
+warns_of_a_mistyped_level() {
+	perf report -i "$data" --stdio --confidence=0.95 2>&1 > /dev/null | grep 'is a percentage'
+	perf report -i "$data" --stdio --confidence 99 2>&1 > /dev/null | grep "needs an '='"
+}
+
 trusts_every_event() {
 	report --confidence > out
 	lacks mislead out
@@ -213,7 +222,7 @@ terminal_interface() {
 	agree "$(shown hot < screen)" "$(expected "$(self hot)" '/faults[)]')"
 }
 
-setup_profiles fifth every weighted group pipe lost throttled random
+setup_profiles fifth every weighted group pipe lost throttled random counters
 
 check equal_periods fifth
 check unequal_periods_and_children weighted
@@ -231,6 +240,8 @@ check warns_of_fixed_periods fifth
 check warns_of_lost_samples lost
 check warns_of_truncation pipe
 check warns_of_throttling throttled
+check warns_of_weights_from_counters counters
+check warns_of_a_mistyped_level fifth
 check trusts_every_event every
 check trusts_random_periods random
 check terminal_interface fifth

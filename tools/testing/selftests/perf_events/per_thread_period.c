@@ -12,13 +12,11 @@ FIXTURE(per_thread) {
 FIXTURE_VARIANT(per_thread) {
 	enum source source;
 	__u64 period;
-	/* The finest step in the number of events that a turn can have */
-	long step;
 };
 
-FIXTURE_VARIANT_ADD(per_thread, faults) { FAULTS, 32, 1 };
-FIXTURE_VARIANT_ADD(per_thread, tracepoint) { TRACEPOINT, 32, 1 };
-FIXTURE_VARIANT_ADD(per_thread, instructions) { INSTRUCTIONS, 32000, 2 };
+FIXTURE_VARIANT_ADD(per_thread, faults) { FAULTS, 32 };
+FIXTURE_VARIANT_ADD(per_thread, tracepoint) { TRACEPOINT, 32 };
+FIXTURE_VARIANT_ADD(per_thread, instructions) { INSTRUCTIONS, 32000 };
 
 FIXTURE_SETUP(per_thread)
 {
@@ -52,7 +50,7 @@ static void check_relay(struct __test_metadata *_metadata, FIXTURE_DATA(per_thre
 TEST_F(per_thread, threads_take_turns)
 {
 	for (int nr = 2; nr <= MAX_THREADS; nr++) {
-		long share = variant->period / nr / variant->step * variant->step;
+		long share = variant->period / nr;
 		struct relay relay = { .source = variant->source, .nr_threads = nr };
 
 		/* Turns that sum to the period starve all threads but one. */
@@ -65,7 +63,7 @@ TEST_F(per_thread, threads_take_turns)
 		/* Turns that each end just short of a sample */
 		relay.rounds = 10;
 		for (int i = 0; i < nr; i++)
-			relay.runners[i].events_per_turn = variant->period - variant->step;
+			relay.runners[i].events_per_turn = variant->period - 1;
 		check_relay(_metadata, self, &relay);
 	}
 }

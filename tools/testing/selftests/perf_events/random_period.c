@@ -130,15 +130,47 @@ TEST_F(random, new_period)
 	cause_events(variant->source, 10 * variant->period);
 	ASSERT_EQ(0, ioctl(sampler->fd, PERF_EVENT_IOC_PERIOD, &period));
 	start = sampler_count(_metadata, sampler);
-	while (sampler_count(_metadata, sampler) - start < (NR_BLOCKS + 1) * period)
+	while (sampler_count(_metadata, sampler) - start < (NR_BLOCKS + 2) * period)
 		cause_events(variant->source, 10 * period);
 	sampler_stop(_metadata, sampler);
 
-	/* The blocks began a little before @start. Leave out the one cut short. */
-	check_blocks(_metadata, sampler, variant->source, start + period, period);
+	/* Up to three blocks of the old period were still to end. */
+	check_blocks(_metadata, sampler, variant->source, start + 2 * period, period);
 }
 
-/* Each call starts a new block, which must cost no samples and add none. */
+TEST_F(random, period_set_before_the_start)
+{
+	struct sampler *sampler = &self->sampler;
+
+	self->attr.sample_period = variant->period / 3;
+	sampler_open(_metadata, sampler, &self->attr, 0, -1);
+	ASSERT_EQ(0, ioctl(sampler->fd, PERF_EVENT_IOC_PERIOD, &variant->period));
+	sampler_start(_metadata, sampler);
+	cause_events(variant->source, NR_BLOCKS * variant->period);
+	sampler_stop(_metadata, sampler);
+	check_blocks(_metadata, sampler, variant->source, 0, variant->period);
+}
+
+/* If the call cut the block short, there would be nearly twice the samples. */
+TEST_F(random, period_set_after_each_sample)
+{
+	struct sampler *sampler = &self->sampler;
+	int answered = 0;
+
+	sampler_open(_metadata, sampler, &self->attr, 0, -1);
+	sampler_start(_metadata, sampler);
+	while (sampler_count(_metadata, sampler) < NR_BLOCKS * variant->period) {
+		cause_events(variant->source, variant->period / 6);
+		if (sampler_progress(sampler) == answered)
+			continue;
+		answered = sampler_progress(sampler);
+		ASSERT_EQ(0, ioctl(sampler->fd, PERF_EVENT_IOC_PERIOD, &variant->period));
+	}
+	sampler_stop(_metadata, sampler);
+	check_blocks(_metadata, sampler, variant->source, 0, variant->period);
+}
+
+/* The calls must cost no samples and add none. */
 TEST_F(random, period_set_again_and_again)
 {
 	struct sampler *sampler = &self->sampler;
@@ -231,23 +263,78 @@ TEST(many_periods_in_one_hit)
 	sampler_close(&sampler);
 }
 
+/* Sample at more than a tick allows. Returns how often that was throttled. */
+static int count_throttles(struct __test_metadata *_metadata, struct perf_event_attr *attr)
+{
+	struct sampler sampler;
+
+	attr->sample_type = PERF_SAMPLE_PERIOD;
+	attr->random_period = require_mode(_metadata, "random_period");
+	sampler_open(_metadata, &sampler, attr, 0, -1);
+	sampler.may_throttle = true;
+	sampler_start(_metadata, &sampler);
+	cause_events(CPU_CLOCK, NSEC_PER_SEC / 10);
+	sampler_stop(_metadata, &sampler);
+
+	for (int i = 0; i < sampler.nr_samples; i++)
+		ASSERT_EQ(attr->sample_period, sampler.samples[i].period);
+	sampler_close(&sampler);
+
+	return sampler.nr_throttles;
+}
+
 TEST(sampling_resumes_after_throttling)
 {
 	struct perf_event_attr attr = source_attr(_metadata, TRACEPOINT, 2);
-	struct sampler sampler;
 
 	attr.config = tracepoint_id(_metadata, TRACE_EVENTS "sched/sched_stat_runtime/id");
+	EXPECT_LE(2, count_throttles(_metadata, &attr));
+}
+
+static void check_throttling(struct __test_metadata *_metadata, enum source source, __u64 period)
+{
+	struct perf_event_attr attr = source_attr(_metadata, source, period);
+	int nr_throttles = count_throttles(_metadata, &attr);
+
+	if (!nr_throttles)
+		SKIP(return, "the event was not throttled");
+	EXPECT_LE(2, nr_throttles);
+}
+
+TEST(counter_resumes_after_throttling_as_stock)
+{
+	check_throttling(_metadata, INSTRUCTIONS, 1000);
+}
+
+TEST(clock_resumes_after_throttling_as_stock)
+{
+	check_throttling(_metadata, CPU_CLOCK, CLOCK_MIN_NS);
+}
+
+/* The rate inside a burst must not be taken for that of the workload. */
+TEST(frequency_holds_for_bursts)
+{
+	const int frequency = 5000, burst = 20, settling = 200, measured = 1000;
+	struct perf_event_attr attr = source_attr(_metadata, TRACEPOINT, frequency);
+	struct sampler sampler;
+	int before = 0;
+	__u64 start;
+
+	attr.freq = 1;
 	attr.sample_type = PERF_SAMPLE_PERIOD;
 	attr.random_period = require_mode(_metadata, "random_period");
 	sampler_open(_metadata, &sampler, &attr, 0, -1);
-	sampler.may_throttle = true;
 	sampler_start(_metadata, &sampler);
-	cause_events(CPU_CLOCK, NSEC_PER_SEC / 20);
+	start = now_ns();
+	for (int i = 0; i < settling + measured; i++) {
+		if (i == settling)
+			before = sampler_progress(&sampler);
+		cause_events(TRACEPOINT, burst);
+		spin_until(start + (i + 1) * NSEC_PER_SEC / frequency);
+	}
 	sampler_stop(_metadata, &sampler);
 
-	EXPECT_LE(2, sampler.nr_throttles);
-	for (int i = 0; i < sampler.nr_samples; i++)
-		ASSERT_EQ(2, sampler.samples[i].period);
+	EXPECT_TRUE(is_within_sampling_error(sampler.nr_samples - before, measured));
 	sampler_close(&sampler);
 }
 

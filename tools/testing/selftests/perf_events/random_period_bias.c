@@ -218,7 +218,7 @@ FIXTURE_TEARDOWN(frequency)
 TEST_F(frequency, short_children)
 {
 	struct sampler *sampler = &self->sampler;
-	__u64 weight = 0, unit = self->period;
+	__u64 weight = 0, unit = self->period, due;
 
 	for (int i = 0; i < NR_CHILDREN; i++)
 		run_child(_metadata, variant->source, self->period / 2);
@@ -229,9 +229,10 @@ TEST_F(frequency, short_children)
 		if (sampler->samples[i].period > unit)
 			unit = sampler->samples[i].period;
 	}
-	EXPECT_TRUE(is_within_sampling_error(weight / unit,
-					     (sampler_count(_metadata, sampler) - self->count) /
-					     unit));
+	due = (sampler_count(_metadata, sampler) - self->count) / unit;
+	/* Any fewer, and no samples at all would be within the error. */
+	ASSERT_LE(70, due);
+	EXPECT_TRUE(is_within_sampling_error(weight / unit, due));
 }
 
 /* The events become so rare that the block in progress has to be given up. */
@@ -306,8 +307,7 @@ TEST(loop_divides_the_period)
 
 /*
  * A loop tied to the clock runs for the first half of each period and makes
- * system calls for the rest. Ticks that exclude_kernel drops must move the
- * sequence on like any other.
+ * system calls, which exclude_kernel hides, for the rest.
  */
 TEST(loop_is_tied_to_the_clock)
 {

@@ -66,19 +66,20 @@ static inline void cause_instructions(long nr)
 	asm volatile("1: dec %0; jnz 1b" : "+r" (laps));
 }
 
-/* Like take_turns(), but the handover is part of the @nr, which is even. */
+/* Like take_turns(), but the handover is part of the @nr. */
 static inline void take_counted_turns(int in, int out, long nr, long rounds)
 {
 	const long handover = 12;
 	char token;
 
 	asm volatile("1: mov %[read], %%eax; mov %[in], %%edi; syscall\n"
-		     "   mov %[laps], %%rcx; nop; nop; nop\n"
+		     "   mov %[laps], %%rcx; nop; test %[odd], %[odd]; jz 2f; nop\n"
 		     "2: dec %%rcx; jnz 2b\n"
 		     "   mov %[write], %%eax; mov %[out], %%edi; syscall\n"
 		     "   dec %[rounds]; jnz 1b"
 		     : [rounds] "+&r" (rounds)
 		     : [in] "r" (in), [out] "r" (out), [laps] "r" ((nr - handover) / 2),
+		       [odd] "r" (nr % 2),
 		       [read] "i" (__NR_read), [write] "i" (__NR_write), "S" (&token), "d" (1L)
 		     : "rax", "rcx", "rdi", "r11", "memory");
 }

@@ -88,6 +88,8 @@ record_faults() {
 
 	case $2 in
 	every)	  "${record[@]}" -e page-faults:u -c 1 -g "${work[@]}" ;;
+	compressed) "${record[@]}" -e page-faults:u -c 1 -g -z "${work[@]}" ;;
+	counters) "${record[@]}" -e '{page-faults/period=5/u,minor-faults:u}:S' "${work[@]}" ;;
 	tall)	  "${record[@]}" -e page-faults:u -c 1 -m 1024 "$faults" 70000 10 0 ;;
 	fifth)	  "${record[@]}" -e page-faults:u -c 5 "${work[@]}" ;;
 	shifted)  "${record[@]}" -e page-faults:u -c 3 "$faults" 1100 1600 0 ;;
@@ -181,8 +183,8 @@ finish_checks() {
 	exit 0
 }
 
-# truncate_pipe FILE: about half of it, up to the middle of an event. The file's
-# header has 16 bytes, and an event's size is 6 bytes into the event.
+# truncate_pipe FILE [BYTES]: about half of it, ending that far into an event. The
+# file's header has 16 bytes, and an event's size is 6 bytes into the event.
 truncate_pipe() {
 	local last
 
@@ -190,7 +192,7 @@ truncate_pipe() {
 		$1 == next_event + 6 && $2 > 12 { last = next_event }
 		$1 == next_event + 6 { next_event += $2 }
 		END { print last }')
-	head -c $((last + 12)) "$1"
+	head -c $((last + ${2:-12})) "$1"
 }
 
 # same ACTUAL EXPECTED
