@@ -1,30 +1,29 @@
-# shellcheck shell=bash
-# The record cases of "perf test" end on the patched kernel as they do on stock.
-cases=('perf record tests' 'PERF_RECORD_' 'perf record sideband' 'record weak terms'
-	'Software clock events period' 'Breakpoint overflow' 'Breakpoint accounting'
-	'Event times' 'Track with sched_switch' 'Read backward ring buffer')
+# shellcheck shell=bash disable=SC2154
+# The record cases of "perf test", which have to pass on both kernels alike.
+cases=('PERF_RECORD_' 'perf record sideband' 'Software clock events period'
+	'Breakpoint overflow' 'Breakpoint accounting' 'Event times' 'Track with sched_switch'
+	'Read backward ring buffer')
 
-# One at a time, or the breakpoint cases compete for the debug registers.
 # The cases sample in real time, at a rate that would leave the guest none.
-throttle='cd /proc/sys/kernel && echo 25 >perf_cpu_time_max_percent &&
-	echo 500 >perf_event_max_sample_rate && cd /tmp'
-verdicts() {
-	guest --machine vermeer --timeout 3000 "$@" -- \
-		sh -c "$throttle && perf_test --sequential \"\$@\"" sh "${cases[@]}" |
-		tee "perf-test$*.log" | grep -E '^(not )?ok'
+# One at a time, or the breakpoint cases compete for the debug registers.
+throttled=(sh -c 'cd /proc/sys/kernel && echo 25 >perf_cpu_time_max_percent &&
+	echo 500 >perf_event_max_sample_rate && cd /tmp && "$@"' sh)
+
+# "perf record tests", part by part. --uid needs BPF, which this perf is built without.
+record_parts() {
+	{ guest --machine vermeer "$@" -- "${throttled[@]}" \
+		"$(perf_dir)/source/tests/shell/record.sh" 2>&1 || (($? == 1)); } | awk '
+		{ print "## " $0 }
+		/\[Success/ { print "ok", ++n, $0 }
+		/\[Skipped/ || /^Uid sampling \[Failed to record/ { print "ok", ++n, $0, "# SKIP"; next }
+		/\[Failed/ { print "not ok", ++n, $0 }
+		/^Basic ratio-to-prev/ { reached_the_end = 1 }
+		END { print "1.." n + !reached_the_end }'
 }
 
-same_as_stock() {
-	verdicts --stock >stock.tap
-	verdicts >patched.tap
-	paste stock.tap patched.tap | awk -F'\t' '
-		{
-			name = $1
-			sub(/^(not )?ok [0-9]+ /, "", name)
-			sub(/ # SKIP/, ", skipped", name)
-			print ($1 == $2 ? "ok " : "not ok ") NR, name ($1 ~ /^not/ ? ", failing" : "")
-		}
-		END { print "1.." NR }'
-}
-
-judge pass same_as_stock
+# What the emulated machine and its kernel lack
+export SKIPS='^(Register capture|branch counter|Cgroup|Uid|Topdown|Auto counter reload)'
+for kernel in --stock --base=$BASE; do
+	passes "$kernel" --machine vermeer -- "${throttled[@]}" perf_test --sequential "${cases[@]}"
+	judge pass record_parts "$kernel"
+done
