@@ -11,7 +11,7 @@ help: ## List the targets
 demo: ## Build Linux stock and patched, and compare their numbers with the truth
 	@scripts/truecount demo
 
-test: ## Run the tests in the guest; T= names suites, BASE= the kernel version
+test: ## Run the tests in the guest; T= names suites, BASE= the kernel, STOCK=1 its stock runs
 	@scripts/test $(T)
 
 lint: ## Run the style, type and build checks; L= names checks
@@ -41,6 +41,6 @@ install: ## Install the truecount command under PREFIX= (default /usr/local)
 deb: ## Build the Debian package, into DEB_DIR= (default here)
 	@scripts/install-packages deb
 	build=$$(mktemp -d) && trap 'rm -rf "$$build"' EXIT && mkdir "$$build/truecount" && \
-	cp -r Makefile README.md debian $(installed) "$$build/truecount" && \
+	cp -r Makefile *.md debian $(installed) "$$build/truecount" && \
 	(cd "$$build/truecount" && dpkg-buildpackage -b -us -uc) && \
 	cp "$$build"/truecount_*.deb "$(DEB_DIR)"

@@ -44,7 +44,7 @@ test_a_hang_is_named() {
 }
 
 test_setting_bits_43_and_20_together_fails_the_run() {
-	refuses 'PMU misuse' truecount run --stock -- sh -c \
+	refuses 'PMU misuse' truecount run -- sh -c \
 		'printf "\0\0\20\0\0\10\0\0" | dd of=/dev/cpu/0/msr bs=8 oflag=seek_bytes seek=$((0xc0010204))'
 }
 

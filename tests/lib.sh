@@ -3,11 +3,14 @@
 
 export KSELFTEST_NO_SKIP=1
 
+has_stock() { [[ ${STOCK:-} == 1 ]]; }
+
 # judge pass|fail COMMAND...: run COMMAND, and record a verdict for each result.
 judge() {
 	local expect=$1 log=$logs/$suite-$((++runs)).log status=0 start=$SECONDS
 	shift
 
+	has_stock || [[ " $* " != *" --stock "* ]] || return 0
 	echo "## $*" >"$log"
 	# In the background, since a condition would switch set -e off inside.
 	"$@" >>"$log" 2>&1 </dev/null &
