@@ -15,9 +15,45 @@ configure() {
 	kbuild+=(W=1e)
 }
 
+perf_objects() { sed -n "s|^tools/perf/\(.*\)\.c$|$lint/perf/\1.o|p"; }
+
+# The objects that the "series" check makes of the files on standard input.
+objects_of() {
+	local files
+
+	files=$(cat)
+	kernel_objects <<<"$files" | sed "s|^|$lint/obj-series/|"
+	perf_objects <<<"$files"
+}
+
+# build_place TREE: build all that the series has touched so far, as a patch to a
+# header has no object of its own. Note the symbols that those objects leave open.
+build_place() {
+	local so_far last objects
+
+	so_far=$(git -C "$1" diff --name-only base)
+	last=$(git -C "$1" diff --name-only @^ | sed '/Documentation\//d' | tail -n1)
+	case $last in
+	'' | */selftests/ftrace/*) return ;;
+	*/selftests/*)
+		"${kbuild[@]}" -s headers
+		make -sC "$1/${last%/*}" OUTPUT="$lint/selftests" USERCFLAGS=-Werror \
+			KHDR_INCLUDES="-isystem $lint/obj-series/usr/include" ;;
+	tools/*)
+		{ grep '=' vm/perf.options && perf_objects <<<"$so_far"; } |
+			PWD=/ xargs make -sC "$1/tools/perf" -f Makefile.perf O="$lint/perf" \
+				DEBUG=1 NO_JEVENTS=1 ;;
+	*) kernel_objects <<<"$so_far" | xargs "${kbuild[@]}" -s ;;
+	esac
+
+	mapfile -t objects < <(objects_of <<<"$so_far")
+	comm -23 <(nm -ju "${objects[@]}" | sort -u) <(nm -jU "${objects[@]}" | sort -u) \
+		>>"$lint/unresolved"
+}
+
 # Each series alone, built after every patch; then all of them together.
 check_series() {
-	local tree=$lint/tree name mail touched perf_options
+	local tree=$lint/tree name mail
 	local git=(git -C "$tree" -c user.name=lint -c user.email=lint@example.invalid)
 
 	# Hard links are safe: git and rsync replace files, and never write into them.
@@ -30,23 +66,23 @@ check_series() {
 	comm -23 <(scripts/queue files) <(list_our_files) | xargs "${git[@]}" add -f
 	"${git[@]}" commit -qm base
 	"${git[@]}" tag base
-	read -rd '' -a perf_options < <(grep '=' vm/perf.options) || true
-	mkdir -p "$lint/perf"
+	mkdir -p "$lint"/{perf,selftests}
 
 	for name in "${all_series[@]}"; do
 		"${git[@]}" reset -q --hard base
+		: >"$lint/unresolved"
 		for mail in "$lint/mail/$name"/*.patch; do
 			[[ $mail != *cover-letter.patch ]] || continue
 			echo "${mail#"$lint"/}"
 			"${git[@]}" am -q "$mail"
-			touched=$("${git[@]}" diff --name-only @^)
-			[[ $mail != */0001-* && $touched != *Kconfig* ]] ||
+			[[ $mail != */0001-* && $("${git[@]}" diff --name-only @^) != *Kconfig* ]] ||
 				configure "$tree" series allnoconfig <vm/kernel.config
-			kernel_objects <<<"$touched" | xargs -r "${kbuild[@]}" -s
-			sed -n "s|^tools/perf/\(.*\)\.c$|$lint/perf/\1.o|p" <<<"$touched" |
-				xargs -r env PWD=/ make -s -C "$tree/tools/perf" -f Makefile.perf O="$lint/perf" \
-					"${perf_options[@]}" NO_JEVENTS=1
+			build_place "$tree"
 		done
+
+		"${git[@]}" diff --name-only --diff-filter=A base | objects_of | xargs nm -jU | sort -u |
+			comm -12 - <(sort -u "$lint/unresolved") | sed 's/^/Used before it is there: /' |
+			{ ! grep .; }
 	done
 
 	"${git[@]}" reset -q --hard base
