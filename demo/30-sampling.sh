@@ -17,8 +17,11 @@ perf script -i perf.data -F comm | awk '{ n[$1]++ } END {
 	printf "samples of a thread that takes turns with another\t%.0f\t%d\t1\n",
 		(starved == "ping" ? 11 : 12) * 500 / 23, n[starved] }'
 
-# The tolerance is five standard errors of 500 samples.
-record --random-period -e cpu-clock:u -F 1000 resonant clock
-perf script -i perf.data -F ip,sym | awk '{ n[$2]++ } END {
-	printf "share of a function in a 1 ms loop, at -F 1000\t30%%\t%.1f%%\t35\n",
-		100 * n["short_part"] / (n["short_part"] + n["long_part"]) }'
+# A fixed period is right by luck now and then, so show the worst of three runs.
+# The tolerance is 5.3 standard errors of 500 samples.
+for _ in 1 2 3; do
+	record --random-period -e cpu-clock:u -F 1000 resonant clock
+	perf script -i perf.data -F ip,sym | awk '{ n[$2]++ } END {
+		print 100 * n["short_part"] / (n["short_part"] + n["long_part"]) }'
+done | awk 'NR == 1 || ($1 - 30) ^ 2 > (worst - 30) ^ 2 { worst = $1 } END {
+	printf "share of a function in a 1 ms loop, worst of 3\t30%%\t%.1f%%\t36\n", worst }'
