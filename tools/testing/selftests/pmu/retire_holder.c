@@ -118,32 +118,36 @@ TEST_F(retire, rdpmc_agrees_with_read_across_moves)
 TEST_F(retire, throttled_sampling_survives_a_move_as_stock)
 {
 	struct perf_event_attr attr = event_attr(CYCLES, SAMPLING | RUNNING);
-	int sampling, rival;
 
+	/* Leave PMC2 as the first free counter. The mappings allow RDPMC. */
 	for (int i = 0; i < PMC2; i++)
-		ASSERT_GE(open_event(CYCLES, CPU_WIDE | RUNNING), 0);
+		ASSERT_NE(map_event(open_event(CYCLES, CPU_WIDE | RUNNING)), NULL);
 
+	/* At this period, an event is throttled for most of each tick. */
 	attr.sample_period = 1000;
-	sampling = open_attr(&attr, CPU_WIDE, -1);
-	rival = open_event(INSTRUCTIONS, CPU_WIDE);
-	ASSERT_NE(map_event(sampling), NULL);
 
-	/* The event is throttled for most of each tick, and then counts nothing. */
-	for (int i = 0; i < 20; i++) {
-		__u64 before;
-		int counter;
+	for (int i = 0; i < 10; i++) {
+		int sampling = open_attr(&attr, CPU_WIDE, -1);
+		int rival, counter;
 
-		ioctl(rival, i % 2 ? PERF_EVENT_IOC_DISABLE : PERF_EVENT_IOC_ENABLE, 0);
-		usleep(20000);
-		before = count_of(sampling);
+		/* The next counter is left with a value that is nowhere near an overflow. */
+		close(open_event(CYCLES, CPU_WIDE | RUNNING));
+		/* A CPU-wide rival would have all events scheduled afresh. */
+		rival = open_event(INSTRUCTIONS, 0);
+		ASSERT_GE(sampling, 0);
+		ASSERT_GE(rival, 0);
+
 		spin(4 * LOOPS);
-		ASSERT_LT(count_of(sampling), 100 * LOOPS * 20);
-		ASSERT_GT(count_of(sampling), before);
+		ioctl(rival, PERF_EVENT_IOC_ENABLE, 0);
+		usleep(20000);
+		spin(LOOPS);
 
-		/* A counter that was never loaded runs on without an overflow. */
 		counter = counter_of(sampling);
 		if (counter >= 0)
 			ASSERT_LE(llabs(signed_counter(counter)), 100 * attr.sample_period);
+		ASSERT_LE(count_of(sampling), 100 * LOOPS);
+		close(rival);
+		close(sampling);
 	}
 }
 
