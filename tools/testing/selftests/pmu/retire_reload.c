@@ -43,6 +43,9 @@ static void open_wrap(struct __test_metadata *_metadata, struct wrap *wrap)
 		SKIP(return, "needs an emulated PMU that scales its counts");
 	ASSERT_GE(wrap->scale, MIN_SCALE);
 
+	/* At this scale, the runner's helpers could wrap the counter just by starting. */
+	sleep(1);
+
 	wrap->cycles = open_event(CYCLES, CPU_WIDE);
 	wrap->instructions = open_member(wrap->cycles, INSTRUCTIONS, CPU_WIDE);
 	ASSERT_GE(wrap->instructions, 0);
