@@ -22,6 +22,8 @@ flavor := $(FLAVOR:%=-%)
 obj := $(work)/obj$(flavor)
 # With NET but no INET, 6.12 links only if this object's unused code is dropped.
 kbuild := $(submake) -C $(src) O=$(obj) CFLAGS_request_sock.o=-fwhole-program
+# Assembly bypasses ccache, whose depend mode misses .incbin and would reuse an old kernel.
+kbuild += CC="\$$(if \$$(filter %.S,\$$<),/usr/bin/)gcc"
 configs := vm/kernel.config $(FLAVOR:%=vm/%.config)
 qemu := $(cache)/qemu
 sums := $(cache)/sums/$(notdir $(work))
