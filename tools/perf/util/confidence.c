@@ -19,6 +19,7 @@
  */
 #include <errno.h>
 #include <math.h>
+#include <stdbool.h>
 #include <stdlib.h>
 
 #include "confidence.h"
@@ -47,6 +48,11 @@ static double weight_sum__samples(struct weight_sum set)
 	return set.sum_sq ? weight__square(set.sum) / set.sum_sq : 0;
 }
 
+static bool weight_sum__is_few(struct weight_sum set)
+{
+	return weight_sum__samples(set) < FEW_SAMPLES;
+}
+
 static struct weight_sum share__rest(const struct share *share)
 {
 	double sum = share->all.sum - share->row.sum;
@@ -56,14 +62,11 @@ static struct weight_sum share__rest(const struct share *share)
 	return (struct weight_sum) { sum, fmin(fmax(sum_sq, 0), weight__square(sum)) };
 }
 
-/**
- * share__effective_samples - how many samples a share is worth
- * @share: the row and its profile
- *
- * Return: the number of equal samples that would be as precise, which is the
+/*
+ * The number of equal samples that would be as precise as a share, which is the
  * actual number if the weights are equal.
  */
-double share__effective_samples(const struct share *share)
+static double share__effective_samples(const struct share *share)
 {
 	double p = share__fraction(share);
 	double spread;
@@ -81,15 +84,14 @@ double share__effective_samples(const struct share *share)
  * share__trusted_samples - how many samples a share may be taken to be worth
  * @share: the row and its profile
  *
- * Return: share__effective_samples(), but no more than the profile's typical
- * samples are worth if the row, or the rest, has too few of its own to go by.
+ * Return: the number of equal samples that would be as precise, but no more than
+ * the profile's are worth if the row, or the rest, has too few to go by.
  */
 double share__trusted_samples(const struct share *share)
 {
 	double samples = share__effective_samples(share);
 
-	if (weight_sum__samples(share->row) < FEW_SAMPLES ||
-	    weight_sum__samples(share__rest(share)) < FEW_SAMPLES)
+	if (weight_sum__is_few(share->row) || weight_sum__is_few(share__rest(share)))
 		return fmin(samples, weight_sum__samples(share->all));
 	return samples;
 }
@@ -124,9 +126,9 @@ struct share_interval share__interval(const struct share *share, double z)
 	typical = wilson(p, weight_sum__samples(share->all), z);
 
 	/* Leave a side with few samples the room to grow by typical ones. */
-	if (weight_sum__samples(share->row) < FEW_SAMPLES)
+	if (weight_sum__is_few(share->row))
 		interval.high = fmax(interval.high, typical.high);
-	if (weight_sum__samples(share__rest(share)) < FEW_SAMPLES)
+	if (weight_sum__is_few(share__rest(share)))
 		interval.low = fmin(interval.low, typical.low);
 
 	return interval;

@@ -40,7 +40,6 @@ static inline double weight__square(double weight)
 }
 
 double share__fraction(const struct share *share);
-double share__effective_samples(const struct share *share);
 double share__trusted_samples(const struct share *share);
 struct share_interval share__interval(const struct share *share, double z);
 

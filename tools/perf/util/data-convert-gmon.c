@@ -163,21 +163,30 @@ static long map__source_key(struct map *map)
 	return (long)dso;
 }
 
+static struct source *find_source(struct hashmap *sources, long key, struct evsel *evsel)
+{
+	struct hashmap_entry *entry;
+
+	hashmap__for_each_key_entry(sources, entry, key) {
+		struct source *source = entry->pvalue;
+
+		if (source->evsel == evsel)
+			return source;
+	}
+	return NULL;
+}
+
 /* Have @source share the part of an earlier one with the same event and image. */
 static int source__merge(struct source *source, struct hashmap *images)
 {
 	long key = (long)source->own.image;
-	struct hashmap_entry *entry;
+	struct source *earlier = find_source(images, key, source->evsel);
 
-	hashmap__for_each_key_entry(images, entry, key) {
-		struct source *earlier = entry->pvalue;
+	if (!earlier)
+		return hashmap__append(images, key, source);
 
-		if (earlier->evsel == source->evsel) {
-			source->part = earlier->part;
-			return 0;
-		}
-	}
-	return hashmap__append(images, key, source);
+	source->part = earlier->part;
+	return 0;
 }
 
 static struct source *source__new(struct convert_gmon *c, struct evsel *evsel, struct map *map)
@@ -206,16 +215,7 @@ static struct source *source__new(struct convert_gmon *c, struct evsel *evsel, s
 
 static struct source *findnew_source(struct convert_gmon *c, struct evsel *evsel, struct map *map)
 {
-	long key = map__source_key(map);
-	struct hashmap_entry *entry;
-
-	hashmap__for_each_key_entry(&c->sources, entry, key) {
-		struct source *source = entry->pvalue;
-
-		if (source->evsel == evsel)
-			return source;
-	}
-	return source__new(c, evsel, map);
+	return find_source(&c->sources, map__source_key(map), evsel) ?: source__new(c, evsel, map);
 }
 
 static void delete_sources(struct convert_gmon *c)

@@ -94,8 +94,7 @@ binaries_are_comparable() {
 }
 
 compressed_input() {
-	convert
-	same "$(unaided faults -q | callers hot)" 'often=1200/1600 seldom=400/1600'
+	call_arcs
 }
 
 kernel_image() {
