@@ -1,0 +1,140 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Which counts AMD erratum 1292 may have raised, on any kernel. See
+ * Documentation/arch/x86/amd-retire-erratum.rst.
+ */
+#include "amd-erratum.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include <linux/perf_event.h>
+
+#include "../perf-sys.h"
+#include "evsel.h"
+#include "header.h"
+#include "pmu.h"
+#include "pmus.h"
+
+#define AFFECTED_FAMILY		0x19
+#define LAST_AFFECTED_MODEL	0x0f
+
+#define EVENT_SELECT_MASK	0xf000000ffULL
+#define INSTRUCTIONS		0xc0
+#define BRANCHES		0xc2
+#define BRANCH_MISSES		0xc3
+
+static bool cpu_is_affected(void)
+{
+	static int affected = -1;
+
+	if (affected < 0) {
+		char *cpuid = get_cpuid_str((struct perf_cpu){ .cpu = -1 });
+		unsigned int family, model;
+
+		affected = cpuid && sscanf(cpuid, "AuthenticAMD-%u-%x", &family, &model) == 2 &&
+			   family == AFFECTED_FAMILY && model <= LAST_AFFECTED_MODEL;
+		free(cpuid);
+	}
+
+	return affected;
+}
+
+static bool is_core_event(const struct evsel *evsel)
+{
+	u32 type = evsel->core.attr.type;
+
+	return type == PERF_TYPE_RAW || type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE;
+}
+
+/* Returns 0 for a generic event that is of no interest here. */
+static u64 event_select(const struct evsel *evsel)
+{
+	const struct perf_event_attr *attr = &evsel->core.attr;
+	u64 generic = attr->config & PERF_HW_EVENT_MASK;
+
+	switch (attr->type) {
+	case PERF_TYPE_RAW:
+		return attr->config & EVENT_SELECT_MASK;
+	case PERF_TYPE_HARDWARE:
+		if (generic == PERF_COUNT_HW_INSTRUCTIONS)
+			return INSTRUCTIONS;
+		if (generic == PERF_COUNT_HW_BRANCH_INSTRUCTIONS)
+			return BRANCHES;
+		return generic == PERF_COUNT_HW_BRANCH_MISSES ? BRANCH_MISSES : 0;
+	case PERF_TYPE_HW_CACHE:
+		if ((generic & 0xffff) != PERF_COUNT_HW_CACHE_BPU)
+			return 0;
+		return generic >> 16 == PERF_COUNT_HW_CACHE_RESULT_MISS ? BRANCH_MISSES : BRANCHES;
+	default:
+		return 0;
+	}
+}
+
+/* True if this CPU has the erratum, and @evsel is one of its thirteen events. */
+bool amd_erratum__affects(const struct evsel *evsel)
+{
+	switch (event_select(evsel)) {
+	case 0xc0 ... 0xc5:
+	case 0xc8 ... 0xca:
+	case 0xcc:
+	case 0xd1:
+	case 0x1000000c7:
+	case 0x1000000d0:
+		return cpu_is_affected();
+	default:
+		return false;
+	}
+}
+
+bool amd_erratum__wants_exact(const struct evsel *evsel)
+{
+	return is_core_event(evsel) && (evsel->core.attr.config1 & AMD_ERRATUM_CONFIG1_EXACT);
+}
+
+static const char *probe_correction(void)
+{
+	struct perf_pmu *pmu = perf_pmus__find_core_pmu();
+	struct perf_event_attr attr = {
+		.type		= PERF_TYPE_HARDWARE,
+		.size		= sizeof(attr),
+		.config		= PERF_COUNT_HW_INSTRUCTIONS,
+		.config1	= AMD_ERRATUM_CONFIG1_EXACT,
+		.disabled	= 1,
+		.exclude_kernel	= 1,
+	};
+	int fd;
+
+	/* Any other kernel ignores config1. */
+	if (!pmu || !perf_pmu__has_format(pmu, "exact"))
+		return "this kernel runs without the workaround";
+
+	fd = sys_perf_event_open(&attr, 0, -1, -1, 0);
+	if (fd >= 0)
+		close(fd);
+
+	return fd < 0 && errno == EOPNOTSUPP ? "a guest cannot use the workaround" : NULL;
+}
+
+/* On an affected CPU: why exact=1 cannot correct a count here, or NULL if it can. */
+const char *amd_erratum__why_no_correction(void)
+{
+	static const char *cause;
+	static bool probed;
+
+	if (!probed) {
+		cause = probe_correction();
+		probed = true;
+	}
+
+	return cause;
+}
+
+/* True unless the erratum is known to have left all of @evsel's count alone. */
+bool amd_erratum__may_be_high(const struct evsel *evsel)
+{
+	return amd_erratum__affects(evsel) &&
+	       (!amd_erratum__wants_exact(evsel) || amd_erratum__why_no_correction());
+}

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_AMD_ERRATUM_H
+#define __PERF_AMD_ERRATUM_H
+
+#include <stdbool.h>
+
+/* The exact=1 term, in attr.config1 */
+#define AMD_ERRATUM_CONFIG1_EXACT	1ULL
+
+struct evsel;
+
+bool amd_erratum__affects(const struct evsel *evsel);
+bool amd_erratum__wants_exact(const struct evsel *evsel);
+const char *amd_erratum__why_no_correction(void);
+bool amd_erratum__may_be_high(const struct evsel *evsel);
+
+#endif /* __PERF_AMD_ERRATUM_H */
