@@ -12,12 +12,43 @@ added() {
 	printf 'getppid, %s: instructions added\t%d\t%s\n' "$1" $(($(ftrace_cost) - bare)) "$2"
 }
 
-free_kib() {
+# restart FILTER BOTH_OPTIONS: stock has neither option, and is measured as it is.
+restart() {
+	echo 0 >function_profile_enabled
+	echo "$1" >set_ftrace_filter
+	if [[ -e options/profiler-time ]]; then
+		echo $((!$2)) >options/profiler-time
+		echo "$2" >options/profiler-percentiles
+	fi
+	echo 1 >function_profile_enabled
+}
+
+# Sets $used to the kernel's KiB, from an arbitrary zero. It starts no process,
+# which would take more than is being measured.
+measure_used() {
+	local name pages _
+
 	# Let RCU finish what it is freeing.
-	sleep 2
+	read -rt 2 <>/run/silence || true
 	echo 1 >/proc/sys/vm/stat_refresh
-	awk '$1 == "nr_free_pages" || $1 == "count:" { pages += $2 } END { print pages * 4 }' \
-		/proc/zoneinfo
+	used=0
+	while read -r name pages _; do
+		case $name in
+		nr_free_pages | count: | nr_anon_pages | nr_file_pages) used=$((used - pages * 4)) ;;
+		esac
+	done </proc/zoneinfo
+}
+
+# memory WHAT FILTER BOTH_OPTIONS LIMIT [MOST_KIB]
+memory() {
+	local kib
+
+	restart "$2" "$3"
+	measure_used
+	kib=$((used - unprofiled))
+	printf 'profiler memory for each CPU, %s: KiB\t%d\t%s\n' "$1" $kib "$4"
+	[[ ! -e options/profiler-time ]] || ((kib <= ${5:-kib})) ||
+		{ echo "$1: $kib KiB is more than $5" >&2; too_large=1; }
 }
 
 # reading WHAT
@@ -31,28 +62,45 @@ reading() {
 		$(($(ftrace_cost trace_stat/function0) / rows))
 }
 
+other_work() {
+	ls -lR /proc/self/fd /sys/kernel/mm /dev >/dev/null
+}
+
 # The graph tracer goes first, so that its shadow stacks are not the profiler's memory.
 echo '*sys_getppid' >set_ftrace_filter
 echo function_graph >current_tracer
-added 'function_graph on one function' -
+added 'function_graph on one function' 1.00
 echo >set_ftrace_filter
-added 'function_graph on every function' -
+added 'function_graph on every function' 1.00
 echo nop >current_tracer
 
-echo '*sys_getppid' >set_ftrace_filter
-free_kib >/dev/null
-before=$(free_kib)
-echo 1 >function_profile_enabled
-printf 'profiler memory for each CPU, KiB\t%d\t2\n' $((before - $(free_kib)))
-added 'profiler on one function' 1.10
+# Line numbers of available_filter_functions
+hundred=$(seq -s ' ' 1000 1099)
+echo "$hundred" >set_ftrace_filter
+mkfifo /run/silence
+measure_used
+measure_used
+unprofiled=$used
+memory '100 functions' "$hundred" 0 1 128
+memory '100 functions, both options' "$hundred" 1 1 128
+memory 'no filter' '' 0 1
+memory 'no filter, both options' '' 1 -
 
-echo >set_ftrace_filter
-added 'profiler on every function' 1.00
+for options in 0 1; do
+	limit=0.90 with=
+	((!options)) || limit=1.25 with=', both options'
 
-# Later functions go ahead of getppid's in their hash buckets.
-ls -lR /proc/self/fd /sys/kernel/mm /dev >/dev/null
-added 'profiler on every function, after other work' 1.00
-reading 'much work'
+	restart '*sys_getppid' $options
+	added "profiler on one function$with" $limit
+	restart '' $options
+	added "profiler on every function$with" $limit
 
-echo 1 >function_profile_enabled
+	# Later functions go ahead of getppid's in their hash buckets.
+	other_work
+	added "profiler on every function after other work$with" $limit
+	reading "much work$with"
+done
+
+restart '' 0
 reading 'one write'
+exit "${too_large:-0}"

@@ -1,7 +1,7 @@
 # shellcheck shell=bash source-path=SCRIPTDIR/../tools/testing/selftests/ftrace/test.d/profiler
 # run: --icount
-# The function profiler's variances, against the caller's own clock and against
-# the function_graph tracer.
+# The function profiler's durations and variances, against the caller's own clock
+# and against the function_graph tracer.
 set -eu
 selftests=$(dirname "$0")/../tools/testing/selftests/ftrace/test.d/profiler
 # shellcheck source=functions
@@ -10,6 +10,15 @@ selftests=$(dirname "$0")/../tools/testing/selftests/ftrace/test.d/profiler
 . "$selftests/workload"
 export TMPDIR=/run
 cd /sys/kernel/tracing
+
+truth=$(timed_writes)
+set_option profiler-time 0
+start
+taskset -c 0 timed_writes >/dev/null
+stop
+set_option profiler-time 1
+printf 'a write() to /dev/null with every function profiled, ns\t%s\t%.0f\t5\n' \
+	"$truth" "$(field __x64_sys_write $AVG)e3"
 
 filter $SLEEP
 start

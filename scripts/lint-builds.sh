@@ -1,8 +1,7 @@
 # shellcheck shell=bash disable=SC2154
 # The checks of scripts/lint that compile. Only touched objects are built.
 
-# ftrace.c includes its KUnit suite.
-kernel_objects() { sed -En '/ftrace_profile_kunit/d; s/^((arch|kernel)\/.*)\.c$/\1.o/p'; }
+kernel_objects() { sed -En 's/^((arch|kernel)\/.*)\.c$/\1.o/p'; }
 
 # configure TREE NAME CONFIG_TARGET [MAKE ARGS]: a config from standard input.
 # Sets $kbuild to the command that builds with it, warnings being errors.
@@ -100,7 +99,8 @@ build_in() {
 check_configs() {
 	# i386 has no graph tracer with -Os.
 	grep -vE '64BIT|FOR_SIZE' vm/kernel.config | build_in i386 allnoconfig . ARCH=i386
-	grep -v FUNCTION_GRAPH vm/kernel.config | build_in no-graph allnoconfig '/trace/(ftrace|trace)'
+	grep -v FUNCTION_GRAPH vm/kernel.config | build_in no-graph allnoconfig \
+		'/trace/(ftrace|trace|trace_(run|u128|stat).*|ftrace_profile(_call|_(f|l|p|r).*)?)\.o'
 	grep -v FUNCTION_PROFILER vm/kernel.config |
 		build_in no-profiler allnoconfig '^kernel/trace/(ftrace|fgraph|trace)\.o'
 	build_in arm64 allnoconfig ^kernel/ ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu- <vm/kernel.config

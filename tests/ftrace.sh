@@ -9,12 +9,16 @@ ftracetest=(sh -c 'mount -t tmpfs none /sys/kernel/tracing/events/syscalls && ft
 # The cases that put an upper bound on a duration need --icount, which is slow.
 # So do those that run several tracers on every function: in real time, a busy
 # host leaves the guest no time between its ticks.
-timed=() untimed=() right_on_stock=()
+# Stock is spared the cases that it gets right, or would fail only for lack of a
+# column or an option.
+timed=() untimed=() not_on_stock=()
 for file in "$root"/tools/testing/selftests/ftrace/test.d/profiler/*.tc; do
 	name=test.d/profiler/${file##*/}
 	case $BASE/${file##*/} in
-	6.12/self-time.tc) right_on_stock+=("$name") ;;
-	*/oracle.tc | */overrun.tc | */self-time*.tc | */sleep-time.tc | */variance.tc) timed+=("$name") ;;
+	6.12/self-time.tc | 6.12/self-time-interrupts.tc | 6.12/sleep-time-in-flight.tc | \
+		*/workload.tc | */percentiles.tc | */own-time-remarks.tc) not_on_stock+=("$name") ;;
+	*/growth.tc | */live-rows.tc | */many-readers.tc | */oracle.tc | */overrun.tc | */own-time*.tc | \
+		*/recursion.tc | */self-time*.tc | */sleep-time*.tc | */variance.tc) timed+=("$name") ;;
 	*) untimed+=("$name") ;;
 	esac
 done
@@ -24,6 +28,10 @@ upstream=(test.d/ftrace/{fgraph-profiler,func_profile_stat,func_profiler}.tc)
 [[ $BASE != 6.12 ]] || export SKIPS='overrun the shadow stack'
 
 passes -- "${ftracetest[@]}" "${untimed[@]}"
-passes --icount -- "${ftracetest[@]}" "${timed[@]}" "${right_on_stock[@]}" "${upstream[@]}"
+passes --icount -- "${ftracetest[@]}" "${timed[@]}" "${not_on_stock[@]}" "${upstream[@]}"
 fails_on_stock -- "${ftracetest[@]}" "${untimed[@]}"
 fails_on_stock --icount -- "${ftracetest[@]}" "${timed[@]}"
+
+# On stock, these check that --profiler is refused.
+passes -- perf_test 'perf ftrace profile'
+passes --stock -- perf_test 'perf ftrace profile'

@@ -97,10 +97,17 @@ $(sums)/config$(flavor): FORCE
 $(sums)/kernel: $(sums)/queue
 	$(call tree_sums,-v '^(tools/|Documentation/|MAINTAINERS)') | $(update)
 
+# Stock has no rule for our test module, so it is built outside the tree.
+test_modules := tools/testing/selftests/ftrace/test_modules
+
+$(sums)/test-modules: FORCE
+	sha1sum $(test_modules)/* | $(update)
+
 # $(call build_kernel,STEP,NAME,LINES,TARGETS) builds and saves beside the target.
 define build_kernel
 	$(step) $(1) "Building the $(2) kernel" linux-$(BASE)-$(2) $(3) sh -ec ' \
-		$(kbuild) KCONFIG_ALLCONFIG=$(sums)/config$(flavor) allnoconfig; $(kbuild) $(4)'
+		$(kbuild) KCONFIG_ALLCONFIG=$(sums)/config$(flavor) allnoconfig; $(kbuild) $(4); \
+		cp -r $(test_modules) $(obj); $(kbuild) M=$(obj)/test_modules modules'
 	release=$$(cat $(obj)/include/config/kernel.release); modules=$(@D)/lib/modules/$$release; \
 	rm -rf $(@D)/lib; mkdir -p $$modules; touch $$modules/modules.order; \
 	find $(obj) -name '*.ko' -exec mv -t $$modules {} +; \
@@ -113,11 +120,11 @@ endef
 # KVM is slow to build and only one suite loads it.
 quick := bzImage samples/trace_printk/trace-printk.ko
 
-$(work)/stock$(flavor)/bzImage: $(work)/fetched $(sums)/config$(flavor)
+$(work)/stock$(flavor)/bzImage: $(work)/fetched $(sums)/config$(flavor) $(sums)/test-modules
 	scripts/queue pop
 	$(call build_kernel,5,stock,1300,$(quick))
 
-$(work)/patched$(flavor)/bzImage: $(sums)/kernel $(sums)/config$(flavor)
+$(work)/patched$(flavor)/bzImage: $(sums)/kernel $(sums)/config$(flavor) $(sums)/test-modules
 	scripts/queue push
 	$(call build_kernel,6,patched,$$([ -e $(obj)/vmlinux ] && echo 290 || echo 1300),$(quick))
 

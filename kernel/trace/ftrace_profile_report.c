@@ -1,124 +1,216 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The files that show the function profile.
+ * Copies the function profile into rows, while it may be running.
  *
- * Each open file has a copy of the rows and of their names. Nothing that
- * happens to the profiler, to a module or to another reader changes a listing
- * that is being read.
+ * A function has the same hash bucket on every CPU. So the CPUs are merged one
+ * bucket at a time, and a single histogram serves all the rows in turn.
  */
 #include <linux/cleanup.h>
+#include <linux/kallsyms.h>
+#include <linux/list_sort.h>
+#include <linux/module.h>
 #include <linux/overflow.h>
-#include <linux/rbtree.h>
-#include <linux/security.h>
-#include <linux/seq_file.h>
 #include <linux/slab.h>
-#include <linux/sort.h>
 #include <linux/string.h>
+#include <asm/sections.h>
 
+#include "ftrace_profile_call.h"
+#include "ftrace_profile_histogram.h"
 #include "ftrace_profile_report.h"
-#include "trace.h"
 
 #define MIN_NAME_WIDTH		30
 
-/* The state of an open file, under its seq_file's lock */
-struct listing {
-	const struct cpumask		*cpus;
-	struct ftrace_profile_report	report;
-	struct ftrace_profile_row	**sorted;
-	size_t				nr_sorted;
-	int				name_width;
-	bool				was_read;
-};
-
-static int cmp_u64(u64 a, u64 b)
+/**
+ * ftrace_profile_add_record - merge one CPU's record into a row's counts
+ * @counts: the counts to add to
+ * @histogram: the row's, or NULL if it is to have no percentiles
+ * @rec: a record, which another CPU may be updating
+ */
+void ftrace_profile_add_record(struct ftrace_profile_counts *counts,
+			       struct ftrace_profile_histogram *histogram,
+			       struct ftrace_profile_record *rec)
 {
-	return (a > b) - (a < b);
-}
+	/* The times first, so that each call has its hit and its bucket */
+	struct running_stats times = ftrace_profile_copy_times(rec);
+	unsigned long hits = ftrace_profile_count(&rec->hits);
+	u64 calls;
 
-static struct ftrace_profile_row *to_row(const struct rb_node *node)
-{
-	return rb_entry(node, struct ftrace_profile_row, node);
-}
+	counts->hits_saturated |= hits == FTRACE_PROFILE_MAX_COUNT;
+	if (check_add_overflow(counts->hits, (u64)hits, &counts->hits)) {
+		counts->hits = U64_MAX;
+		counts->hits_saturated = true;
+	}
 
-static int cmp_key(const void *key, const struct rb_node *node)
-{
-	return cmp_u64(*(const unsigned long *)key, to_row(node)->key);
-}
+	calls = running_stats_count(&counts->times);
+	running_stats_merge(&counts->times, &times);
+	counts->clamped |= READ_ONCE(rec->clamped);
 
-static bool key_is_less(struct rb_node *a, const struct rb_node *b)
-{
-	return to_row(a)->key < to_row(b)->key;
+	/* None, if they did not fit */
+	calls = running_stats_count(&counts->times) - calls;
+	if (FTRACE_PROFILE_PERCENTILES && histogram && calls)
+		counts->partial |= ftrace_profile_histogram_merge(histogram, rec) < calls;
 }
 
 /**
- * ftrace_profile_find_row - look up a function in a report
- * @report: the report to search
- * @key: identifies the function, on every CPU alike
- *
- * Return: the function's row, or NULL if it has none yet.
+ * ftrace_profile_set_percentiles - complete a row's counts
+ * @counts: the counts, with every record added
+ * @histogram: of the same records
  */
-struct ftrace_profile_row *
-ftrace_profile_find_row(struct ftrace_profile_report *report, unsigned long key)
+void ftrace_profile_set_percentiles(struct ftrace_profile_counts *counts,
+				    const struct ftrace_profile_histogram *histogram)
 {
-	struct rb_node *node = rb_find(&key, &report->rows, cmp_key);
+	static const u8 percents[FTRACE_PROFILE_NR_PERCENTILES] = { 50, 90, 99 };
 
-	return node ? to_row(node) : NULL;
+	if (!FTRACE_PROFILE_PERCENTILES || !histogram->total)
+		return;
+
+	for (int i = 0; i < ARRAY_SIZE(percents); i++) {
+		u64 ns = ftrace_profile_histogram_percentile(histogram, percents[i]);
+
+		counts->percentiles[i] = clamp(ns, counts->times.min, counts->times.max);
+	}
 }
 
-/**
- * ftrace_profile_new_row - give a function an empty row in a report
- * @report: the report to extend
- * @key: identifies the function, on every CPU alike
- * @name: the function's name, which is copied
- *
- * Return: the row, or NULL if out of memory.
- */
-struct ftrace_profile_row *
-ftrace_profile_new_row(struct ftrace_profile_report *report, unsigned long key,
-		       const char *name)
+/* The same on every CPU. A name is no function's address. */
+static unsigned long key_of(const struct ftrace_profile_record *rec)
 {
+	return rec->ip ?: (unsigned long)rec->name;
+}
+
+static bool name_by_offset(unsigned long ip, char name[KSYM_SYMBOL_LEN])
+{
+	if (core_kernel_text(ip))
+		return snprintf(name, KSYM_SYMBOL_LEN, "  _text+%#lx", ip - (unsigned long)_text);
+
+#ifdef CONFIG_MODULES
+	scoped_guard(preempt) {
+		struct module *mod = __module_text_address(ip);
+
+		if (mod)
+			return snprintf(name, KSYM_SYMBOL_LEN, "  %s+%#lx", mod->name,
+					ip - (unsigned long)mod->mem[MOD_TEXT].base);
+	}
+#endif
+	return false;
+}
+
+static const char *name_of(const struct ftrace_profile_record *rec, char buf[KSYM_SYMBOL_LEN])
+{
+	if (rec->name)
+		return rec->name;
+
+	if (ftrace_profile_setup.options & FTRACE_PROFILE_TEXT_OFFSET &&
+	    name_by_offset(rec->ip, buf))
+		return buf;
+
+	/* An empty name would shift the columns */
+	return kallsyms_lookup(rec->ip, NULL, NULL, NULL, buf) ? buf : "(unknown)";
+}
+
+static struct ftrace_profile_row *new_row(const struct ftrace_profile_record *rec)
+{
+	char buf[KSYM_SYMBOL_LEN];
+	const char *name = name_of(rec, buf);
 	size_t size = strlen(name) + 1;
 	struct ftrace_profile_row *row;
 
 	row = kzalloc(struct_size(row, name, size), GFP_KERNEL);
-	if (!row)
-		return NULL;
-
-	row->key = key;
-	memcpy(row->name, name, size);
-	rb_add(&row->node, &report->rows, key_is_less);
-	report->nr_rows++;
+	if (row) {
+		row->key = key_of(rec);
+		memcpy(row->name, name, size);
+	}
 
 	return row;
 }
 
-/**
- * ftrace_profile_add_counts - merge one CPU's counts into a row
- * @row: the row to update
- * @counts: the counts to add
- */
-void ftrace_profile_add_counts(struct ftrace_profile_row *row,
-			       const struct ftrace_profile_counts *counts)
+static bool has_row(struct list_head *rows, unsigned long key)
 {
-	struct ftrace_profile_counts *sum = &row->counts;
+	struct ftrace_profile_row *row;
 
-	sum->hits_saturated |= counts->hits_saturated;
-	if (check_add_overflow(sum->hits, counts->hits, &sum->hits)) {
-		sum->hits = U64_MAX;
-		sum->hits_saturated = true;
+	list_for_each_entry(row, rows, list) {
+		if (row->key == key)
+			return true;
 	}
-	running_stats_merge(&sum->times, &counts->times);
+
+	return false;
 }
 
-/* The most time first. Ties are broken, so equal profiles read the same. */
-static int cmp_rows(const void *p1, const void *p2)
-{
-	const struct ftrace_profile_row *a = *(struct ftrace_profile_row * const *)p1;
-	const struct ftrace_profile_row *b = *(struct ftrace_profile_row * const *)p2;
+#define for_each_record_in_bucket(rec, cpu, cpus, bucket)				\
+	for_each_cpu(cpu, cpus)								\
+		for (rec = ftrace_profile_bucket(&per_cpu(ftrace_profile_tables, cpu),	\
+						 bucket); rec; rec = rec->next)
 
-	return cmp_u64(b->counts.times.total, a->counts.times.total) ?:
-	       cmp_u64(b->counts.hits, a->counts.hits) ?:
-	       cmp_u64(a->key, b->key);
+static void fill_row(struct ftrace_profile_row *row, struct ftrace_profile_histogram *histogram,
+		     const struct cpumask *cpus, unsigned int bucket)
+{
+	struct ftrace_profile_record *rec;
+	int cpu;
+
+	if (histogram)
+		memset(histogram, 0, sizeof(*histogram));
+
+	for_each_record_in_bucket(rec, cpu, cpus, bucket) {
+		if (key_of(rec) == row->key)
+			ftrace_profile_add_record(&row->counts, histogram, rec);
+	}
+
+	if (histogram)
+		ftrace_profile_set_percentiles(&row->counts, histogram);
+}
+
+static int collect_bucket(struct list_head *rows, struct ftrace_profile_histogram *histogram,
+			  const struct cpumask *cpus, unsigned int bucket)
+{
+	struct ftrace_profile_record *rec;
+	struct ftrace_profile_row *row;
+	int cpu;
+
+	for_each_record_in_bucket(rec, cpu, cpus, bucket) {
+		if (has_row(rows, key_of(rec)))
+			continue;
+
+		row = new_row(rec);
+		if (!row)
+			return -ENOMEM;
+
+		list_add(&row->list, rows);
+		fill_row(row, histogram, cpus, bucket);
+		cond_resched();
+	}
+
+	return 0;
+}
+
+static int collect_rows(struct ftrace_profile_report *report, const struct cpumask *cpus)
+{
+	struct ftrace_profile_histogram *histogram = NULL;
+	int ret = 0;
+
+	if (ftrace_profile_setup.options & FTRACE_PROFILE_PERCENTILES) {
+		histogram = kmalloc(sizeof(*histogram), GFP_KERNEL);
+		if (!histogram)
+			return -ENOMEM;
+	}
+
+	for (unsigned int bucket = 0; bucket < FTRACE_PROFILE_HASH_SIZE && !ret; bucket++) {
+		LIST_HEAD(rows);
+
+		ret = collect_bucket(&rows, histogram, cpus, bucket);
+		list_splice(&rows, &report->rows);
+	}
+	kfree(histogram);
+
+	return ret;
+}
+
+static void collect_totals(struct ftrace_profile_report *report, struct ftrace_profile_table *table)
+{
+	for (int i = 0; i < FTRACE_PROFILE_NR_DROPS; i++)
+		report->dropped[i] += ftrace_profile_count(&table->dropped[i]);
+
+	report->own_time += READ_ONCE(table->own_time);
+	report->own_calls += READ_ONCE(table->own_calls);
+	report->shared_fgraph |= READ_ONCE(table->shared_fgraph);
 }
 
 static bool row_is_shown(const struct ftrace_profile_row *row)
@@ -132,145 +224,76 @@ static bool row_is_shown(const struct ftrace_profile_row *row)
 	return !FTRACE_PROFILE_TIMES || running_stats_mean(times) >= READ_ONCE(tracing_thresh);
 }
 
-static void listing_clear(struct listing *listing)
+static int cmp_u64(u64 a, u64 b)
 {
-	struct ftrace_profile_row *row, *next;
-
-	rbtree_postorder_for_each_entry_safe(row, next, &listing->report.rows, node)
-		kfree(row);
-	listing->report = (struct ftrace_profile_report){};
-
-	kvfree(listing->sorted);
-	listing->sorted = NULL;
-	listing->nr_sorted = 0;
-	listing->name_width = MIN_NAME_WIDTH;
+	return (a > b) - (a < b);
 }
 
-static int listing_refresh(struct listing *listing)
+/* The most time first. Ties are broken, so equal profiles read the same. */
+static int cmp_rows(void *priv, const struct list_head *first, const struct list_head *second)
+{
+	const struct ftrace_profile_row *a = list_entry(first, struct ftrace_profile_row, list);
+	const struct ftrace_profile_row *b = list_entry(second, struct ftrace_profile_row, list);
+
+	return cmp_u64(b->counts.times.total, a->counts.times.total) ?:
+	       cmp_u64(b->counts.hits, a->counts.hits) ?:
+	       cmp_u64(a->key, b->key);
+}
+
+static void arrange_rows(struct ftrace_profile_report *report)
 {
 	struct ftrace_profile_row *row, *next;
-	int ret;
 
-	listing_clear(listing);
-	ret = ftrace_profile_collect(&listing->report, listing->cpus);
-	if (ret)
-		return ret;
-
-	listing->sorted = kvmalloc(array_size(listing->report.nr_rows, sizeof(row)), GFP_KERNEL);
-	if (!listing->sorted)
-		return -ENOMEM;
-
-	rbtree_postorder_for_each_entry_safe(row, next, &listing->report.rows, node) {
-		if (!row_is_shown(row))
-			continue;
-		listing->sorted[listing->nr_sorted++] = row;
-		listing->name_width = max_t(int, listing->name_width, strlen(row->name));
+	list_for_each_entry_safe(row, next, &report->rows, list) {
+		if (row_is_shown(row)) {
+			report->nr_rows++;
+			report->name_width = max_t(int, report->name_width, strlen(row->name));
+		} else {
+			list_del(&row->list);
+			kfree(row);
+		}
 	}
-	sort(listing->sorted, listing->nr_sorted, sizeof(*listing->sorted), cmp_rows, NULL);
-
-	return 0;
+	list_sort(NULL, &report->rows, cmp_rows);
 }
 
-/* Parsers take a line with a digit in its second field for a row. */
-static void show_dropped(struct seq_file *m, const struct ftrace_profile_report *report)
+/**
+ * ftrace_profile_free_report - free the rows of a report
+ * @report: what ftrace_profile_collect() has filled
+ */
+void ftrace_profile_free_report(struct ftrace_profile_report *report)
 {
-	if (!memchr_inv(report->dropped, 0, sizeof(report->dropped)))
-		return;
+	struct ftrace_profile_row *row, *next;
 
-	seq_printf(m, "# Dropped: nested %llu no-record %llu stack-overrun %llu\n",
-		   report->dropped[FTRACE_PROFILE_NESTED],
-		   report->dropped[FTRACE_PROFILE_NO_RECORD],
-		   report->dropped[FTRACE_PROFILE_OVERRUN]);
+	list_for_each_entry_safe(row, next, &report->rows, list)
+		kfree(row);
 }
 
-/* The position is the iterator: the header, then the rows, then the footer. */
-static void *listing_start(struct seq_file *m, loff_t *pos)
+/**
+ * ftrace_profile_collect - copy the function profile
+ * @report: where to
+ * @cpus: whose records to merge
+ *
+ * Return: 0, or -ENOMEM with nothing to free.
+ */
+int ftrace_profile_collect(struct ftrace_profile_report *report, const struct cpumask *cpus)
 {
-	struct listing *listing = m->private;
+	int cpu, ret;
 
-	return *pos <= listing->nr_sorted + 1 ? pos : NULL;
-}
+	lockdep_assert_held(&ftrace_profile_mutex);
 
-static void *listing_next(struct seq_file *m, void *v, loff_t *pos)
-{
-	++*pos;
-	return listing_start(m, pos);
-}
+	*report = (struct ftrace_profile_report){ .name_width = MIN_NAME_WIDTH };
+	INIT_LIST_HEAD(&report->rows);
 
-static void listing_stop(struct seq_file *m, void *v)
-{
-}
+	scoped_guard(mutex, &ftrace_profile_records_lock) {
+		for_each_cpu(cpu, cpus)
+			collect_totals(report, per_cpu_ptr(&ftrace_profile_tables, cpu));
+		ret = collect_rows(report, cpus);
+	}
 
-static int listing_show(struct seq_file *m, void *v)
-{
-	struct listing *listing = m->private;
-	loff_t pos = *(loff_t *)v;
-
-	if (!pos)
-		ftrace_profile_show_header(m, listing->name_width);
-	else if (pos <= listing->nr_sorted)
-		ftrace_profile_show_row(m, listing->sorted[pos - 1], listing->name_width);
+	if (ret)
+		ftrace_profile_free_report(report);
 	else
-		show_dropped(m, &listing->report);
-
-	return 0;
-}
-
-static const struct seq_operations listing_seq_ops = {
-	.start	= listing_start,
-	.next	= listing_next,
-	.stop	= listing_stop,
-	.show	= listing_show,
-};
-
-static int listing_release(struct inode *inode, struct file *file)
-{
-	struct seq_file *m = file->private_data;
-
-	listing_clear(m->private);
-	return seq_release_private(inode, file);
-}
-
-static int listing_open(struct inode *inode, struct file *file)
-{
-	struct listing *listing;
-	int ret;
-
-	ret = security_locked_down(LOCKDOWN_TRACEFS);
-	if (ret)
-		return ret;
-
-	listing = __seq_open_private(file, &listing_seq_ops, sizeof(*listing));
-	if (!listing)
-		return -ENOMEM;
-
-	listing->cpus = inode->i_private;
-	ret = listing_refresh(listing);
-	if (ret)
-		listing_release(inode, file);
+		arrange_rows(report);
 
 	return ret;
 }
-
-static ssize_t listing_read(struct file *file, char __user *buf, size_t size, loff_t *ppos)
-{
-	struct seq_file *m = file->private_data;
-	struct listing *listing = m->private;
-	int ret = 0;
-
-	/* A monitor keeps the file open and rewinds it for new numbers. */
-	scoped_guard(mutex, &m->lock) {
-		if (!*ppos && listing->was_read)
-			ret = listing_refresh(listing);
-		listing->was_read = true;
-	}
-
-	return ret ?: seq_read(file, buf, size, ppos);
-}
-
-const struct file_operations ftrace_profile_report_fops = {
-	.open		= listing_open,
-	.read		= listing_read,
-	.llseek		= seq_lseek,
-	.release	= listing_release,
-};

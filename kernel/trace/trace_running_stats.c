@@ -18,6 +18,10 @@
  *	mean     = total / n
  *	variance = (squares - residue^2 / n) / (n - 1)
  *
+ * They hold wherever the pivot is. So a sample within 2^31 of it, whose square
+ * fits 64 bits, mostly leaves the move to a later one. That cannot overflow the
+ * residue: the last move has at least halved it, to within the count.
+ *
  * Samples are below 2^63, the total fits a u64 and the residue an s64. That
  * keeps the squares below 2^128, so intermediate values may wrap. A sample
  * that would break a limit is refused, and so is every later one: saturated
@@ -43,13 +47,13 @@ static s64 residue_of(const struct running_stats *stats)
 }
 
 /**
- * running_stats_add - account for one sample
+ * running_stats_add_and_move - account for one sample, and move the pivot
  * @stats: the statistics to update
  * @sample: the new value
  *
  * Context: Any. Calls nothing that can be traced.
  */
-void running_stats_add(struct running_stats *stats, u64 sample)
+void running_stats_add_and_move(struct running_stats *stats, u64 sample)
 {
 	s64 residue, delta = sample - stats->pivot;
 	u64 total, before, after, step;

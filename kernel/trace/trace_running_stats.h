@@ -3,12 +3,17 @@
 #define _TRACE_RUNNING_STATS_H
 
 #include <linux/bits.h>
+#include <linux/compiler.h>
+#include <linux/overflow.h>
 #include <linux/types.h>
 
 #include "trace_u128.h"
 
 #define RUNNING_STATS_SATURATED		BIT_ULL(63)
 #define RUNNING_STATS_MAX_COUNT		(RUNNING_STATS_SATURATED - 1)
+
+/* Samples near the pivot move it only once in this many. A power of two. */
+#define RUNNING_STATS_STRIDE		64
 
 /**
  * struct running_stats - exact statistics of a stream of samples
@@ -41,9 +46,40 @@ static inline bool running_stats_saturated(const struct running_stats *stats)
 	return stats->state & RUNNING_STATS_SATURATED;
 }
 
-void running_stats_add(struct running_stats *stats, u64 sample);
+void running_stats_add_and_move(struct running_stats *stats, u64 sample);
 void running_stats_merge(struct running_stats *stats, const struct running_stats *other);
 u64 running_stats_mean(const struct running_stats *stats);
 struct trace_u128 running_stats_variance(const struct running_stats *stats);
+
+/**
+ * running_stats_add - account for one sample
+ * @stats: the statistics to update
+ * @sample: the new value
+ *
+ * Context: Any. Calls nothing that can be traced.
+ */
+static __always_inline void running_stats_add(struct running_stats *stats, u64 sample)
+{
+	s64 delta = sample - stats->pivot;
+	u64 total, count = stats->state;
+
+	/* The second test also catches RUNNING_STATS_SATURATED. */
+	if (unlikely(!(count % RUNNING_STATS_STRIDE) || count > RUNNING_STATS_MAX_COUNT / 4 ||
+		     delta != (s32)delta || sample > S64_MAX ||
+		     check_add_overflow(stats->total, sample, &total))) {
+		running_stats_add_and_move(stats, sample);
+		return;
+	}
+
+	stats->state = count + 1;
+	stats->total = total;
+	if (unlikely(sample < stats->min))
+		stats->min = sample;
+	if (unlikely(sample > stats->max))
+		stats->max = sample;
+	if (unlikely(check_add_overflow(stats->squares.lo, (u64)(delta * delta),
+					&stats->squares.lo)))
+		stats->squares.hi++;
+}
 
 #endif /* _TRACE_RUNNING_STATS_H */

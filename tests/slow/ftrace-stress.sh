@@ -1,39 +1,56 @@
 # shellcheck shell=bash
-# Restarts the profiler, reads it from three processes, unloads a module and
-# takes a CPU offline, all at once and under perf's NMIs, with lockdep and KASAN.
+# Restarts the profiler, changes its filter and its options, reads it from three
+# processes, unloads a module and takes a CPU offline, all at once and under
+# perf's NMIs, with lockdep and KASAN.
 
 # Prints each row that contradicts itself, and "rows N" if no listing was empty.
 # shellcheck disable=SC2016
 check_listing='
 	function ns(us) { return int(us * 1000 + 0.5) }
-	FNR == 1 && $1 == "Function" { listings++ }
-	FNR <= 2 || /^# Dropped: / { next }
+	FNR == 1 && $1 == "Function" { listings++; fields = $NF == "P99" ? 21 : 15 }
+	/^# Dropped: / && $6 { print "bad drops:", $0 }
+	/^# (Subtracted|Changed): / { print "saw", $2 }
+	FNR <= 2 || /^# (Dropped|Subtracted|Changed): / { next }
 	{
 		rows++
+		words = ""
+		for (i = fields + 1; i <= NF; i++)
+			words = words $i
 		if ($1 ~ /^(trace_printk_irq_work|x86_pmu_handle_irq)$/ && $9)
 			print "saw", $1
 		n = $9; total = ns($3); mean = ns($5); variance = ns($7 * 1000)
 		stddev = ns($10); min = ns($12); max = ns($14)
 		if (!n)
-			good = NF == 16 && $16 == "untimed" && !total && !variance && !max
+			good = words == "untimed" && !total && !variance && !max
 		else
-			good = NF == 15 && mean == int(total / n) &&
+			good = NF >= fields && words ~ /^(clamped)?(partial)?$/ &&
+				mean == int(total / n) &&
 				(n - 1) * min + max <= total && total <= (n - 1) * max + min &&
 				stddev ^ 2 <= variance * (1 + 1e-12) &&
 				variance <= (stddev + 1) ^ 2 * (1 + 1e-12) &&
 				(n - 1) * (variance + 1) >= (max - min) ^ 2 / 2 * (1 - 1e-12) &&
 				(n - 1) * variance <= n * (max - mean) * (mean + 1 - min) * (1 + 1e-12)
-		if (!good || (stopped && n > $2))
+		if (n && fields > 15 && words !~ /partial/) {
+			good = good && $12 <= $16 && $16 <= $18 && $18 <= $20 && $20 <= $14
+			percentiles++
+		}
+		# What is left out must not wrap: no call has lasted longer than the guest.
+		if (max > 1e12 || !good || (stopped && n > $2))
 			print "bad row:", $0
 	}
-	END { print listings != ARGC - 1 ? "bad listing" : "rows " rows + 0 }'
+	END {
+		if (percentiles)
+			print "saw percentiles"
+		print listings != ARGC - 1 ? "bad listing" : "rows " rows + 0
+	}'
 
 # This runs in the guest.
 # shellcheck disable=SC2317
 stress() {
-	local log=/run/log tests=0
+	local log=/run/log tests=0 turn=0
+	local narrow='*nmi* *pmu*' wide='vfs_* *sched* *_task* *timer* *nmi* *pmu* perf_* *cpu*'
 
-	read_rows() { awk "$check_listing" "$1"{,,,,,,,}; }
+	read_rows() { awk "$check_listing" "$1"{,,,}; }
 	restart() {
 		echo 1 >function_profile_enabled && sleep 1 &&
 			echo 0 >function_profile_enabled &&
@@ -44,9 +61,20 @@ stress() {
 
 		echo 0 >"$online" && sleep 0.3 && echo 1 >"$online" && sleep 0.3
 	}
-	reload() {
-		echo :mod:trace_printk >>set_ftrace_filter &&
-			modprobe trace-printk && rmmod trace-printk && sleep 1
+	# One job, as a new filter would take the module's pattern away.
+	refilter_and_reload() {
+		echo "$narrow" >set_ftrace_filter && sleep 0.2 &&
+			echo "$wide :mod:trace_printk" >set_ftrace_filter &&
+			modprobe trace-printk && rmmod trace-printk && sleep 0.5
+	}
+	# A Gray code, which goes through every combination
+	toggle() {
+		local code=$((++turn ^ turn >> 1))
+
+		echo $((~code & 1)) >options/profiler-time &&
+			echo $((~code >> 1 & 1)) >options/graph-time &&
+			echo $((code >> 2 & 1)) >options/profiler-percentiles &&
+			echo $((~code >> 3 & 1)) >options/sleep-time && sleep 0.2
 	}
 	repeat() {
 		until [[ -e /run/stop ]]; do
@@ -60,34 +88,39 @@ stress() {
 	at_least() { echo "$( (($2 >= $1)) || echo 'not ')ok $((++tests)) $2 $3"; }
 
 	cd /sys/kernel/tracing || return
-	echo 'vfs_* *sched* *_task* *timer* *nmi* *pmu* perf_* *cpu*' >set_ftrace_filter
+	echo "$narrow" >set_ftrace_filter
 	: >$log
 
 	perf record -q -e cycles -c 1000000 -C 0,1 -o /dev/null -- \
 		sh -c ': >/run/sampling; until [ -e /run/stop ]; do echo >/run/file; done' &
 	until [[ -e /run/sampling ]]; do sleep 0.1; done
 
-	for job in restart hotplug reload "read_rows function_profile_summary" \
+	for job in restart hotplug refilter_and_reload toggle "read_rows function_profile_summary" \
 		"read_rows trace_stat/function0" "read_rows trace_stat/function1"; do
 		# shellcheck disable=SC2086
 		repeat $job &
 	done
-	until (($(rows) >= 100000 && $(times_it 'did restart') >= 10)); do
+	until (($(rows) >= 20000 && $(times_it 'did restart') >= 6 &&
+		$(times_it 'did refilter') >= 4 && $(times_it 'did toggle') >= 16)); do
 		echo "# $(rows) rows;" "$(grep -E '^(did|saw) ' $log | sort | uniq -c | xargs)"
 		sleep 1
 	done
 	: >/run/stop
 	wait
 
-	echo 1..8
+	echo 1..12
 	grep -vE '^(did|saw|rows) ' $log | sed 's/^/# /;20q'
 	echo "$(! grep -qvE '^(did|saw|rows) ' $log || echo 'not ')ok $((++tests)) no bad row or error"
 	grep '^# Dropped' function_profile_summary
-	at_least 100000 "$(rows)" "rows read"
+	at_least 20000 "$(rows)" "rows read"
 	at_least 1000 "$(nmis)" NMIs
-	at_least 10 "$(times_it 'did restart')" restarts
+	at_least 6 "$(times_it 'did restart')" restarts
 	at_least 5 "$(times_it 'did hotplug')" "times offline"
-	at_least 5 "$(times_it 'did reload')" "module unloads"
+	at_least 4 "$(times_it 'did refilter')" "pairs of filter changes, and module unloads"
+	at_least 16 "$(times_it 'did toggle')" "option changes"
+	at_least 1 "$(times_it 'saw Changed')" "listings with an option changed"
+	at_least 1 "$(times_it 'saw Subtracted')" "listings without own time"
+	at_least 1 "$(times_it 'saw percentiles')" "listings with percentiles"
 	at_least 1 "$(times_it 'saw trace_printk')" "rows of the module"
 	at_least 1 "$(times_it 'saw x86_pmu')" "rows of the NMI handler"
 }

@@ -2,126 +2,149 @@
 /*
  * KUnit tests of the function profiler's records, for the states that a
  * running kernel reaches only by chance or after a long time.
- *
- * Included from ftrace.c. Each case has a profile of its own, of one page.
  */
-#include <kunit/test.h>
+#include <linux/delay.h>
 #include <linux/smp.h>
 #include <linux/workqueue.h>
 
-#define TEST_IP		0x1000UL
+#include "ftrace_profile_test.h"
 
 static int profile_test_init(struct kunit *test)
 {
-	struct ftrace_profile_stat *stat = kunit_kzalloc(test, sizeof(*stat), GFP_KERNEL);
-
-	KUNIT_ASSERT_NOT_NULL(test, stat);
-	stat->hash = kunit_kcalloc(test, FTRACE_PROFILE_HASH_SIZE, sizeof(*stat->hash),
-				   GFP_KERNEL);
-	KUNIT_ASSERT_NOT_NULL(test, stat->hash);
-	stat->start = kunit_kzalloc(test, PAGE_SIZE, GFP_KERNEL);
-	KUNIT_ASSERT_NOT_NULL(test, stat->start);
-	stat->pages = stat->start;
-	test->priv = stat;
-
+	test->priv = profile_test_table(test, 0);
 	return 0;
+}
+
+static bool profile_test_hit(struct ftrace_profile_table *table, unsigned long ip)
+{
+	guard(preempt)();
+
+	return ftrace_profile_add_hit(table, ip);
 }
 
 static struct ftrace_profile_counts profile_test_counts(struct kunit *test, unsigned long ip)
 {
-	struct ftrace_profile *rec = ftrace_find_profiled_func(test->priv, ip);
-	struct ftrace_profile_counts counts;
+	struct ftrace_profile_record *rec = ftrace_profile_find_record(test->priv, ip);
+	struct ftrace_profile_counts counts = {};
 
 	KUNIT_ASSERT_NOT_NULL(test, rec);
-	ftrace_profile_copy(rec, &counts);
+	ftrace_profile_add_record(&counts, NULL, rec);
 
 	return counts;
 }
 
-static void profile_expect_dropped(struct kunit *test, long nested, long no_record)
+static void profile_expect_dropped(struct kunit *test, enum ftrace_profile_drop why, long count)
 {
-	struct ftrace_profile_stat *stat = test->priv;
+	struct ftrace_profile_table *table = test->priv;
 
-	KUNIT_EXPECT_EQ(test, local_read(&stat->dropped[FTRACE_PROFILE_NESTED]), nested);
-	KUNIT_EXPECT_EQ(test, local_read(&stat->dropped[FTRACE_PROFILE_NO_RECORD]), no_record);
+	for (int i = 0; i < FTRACE_PROFILE_NR_DROPS; i++)
+		KUNIT_EXPECT_EQ(test, local_read(&table->dropped[i]), i == why ? count : 0);
 }
 
 static void test_nesting_in_an_update(struct kunit *test)
 {
-	struct ftrace_profile_stat *stat = test->priv;
-	struct ftrace_profile *rec;
+	struct ftrace_profile_table *table = test->priv;
+	struct ftrace_profile_record *rec;
 
-	ftrace_profile_add_time(stat, TEST_IP, 10);
-	rec = ftrace_find_profiled_func(stat, TEST_IP);
+	profile_test_add_time(table, TEST_IP, 10, 0);
+	rec = ftrace_profile_find_record(table, TEST_IP);
 	KUNIT_ASSERT_NOT_NULL(test, rec);
 
 	/* What an interrupt finds; only the same function's time is lost. */
 	rec->updating = true;
-	KUNIT_EXPECT_TRUE(test, ftrace_profile_add_hit(stat, TEST_IP));
-	ftrace_profile_add_time(stat, TEST_IP, 200);
-	ftrace_profile_add_time(stat, TEST_IP + 1, 3000);
+	KUNIT_EXPECT_TRUE(test, profile_test_hit(table, TEST_IP));
+	profile_test_add_time(table, TEST_IP, 200, 0);
+	profile_test_add_time(table, TEST_IP + 1, 3000, 0);
 	KUNIT_EXPECT_TRUE(test, rec->updating);
 	rec->updating = false;
 
-	ftrace_profile_add_time(stat, TEST_IP, 40000);
+	profile_test_add_time(table, TEST_IP, 40000, 0);
 	KUNIT_EXPECT_EQ(test, profile_test_counts(test, TEST_IP).hits, 1);
 	KUNIT_EXPECT_EQ(test, profile_test_counts(test, TEST_IP).times.total, 40010);
 	KUNIT_EXPECT_EQ(test, profile_test_counts(test, TEST_IP + 1).times.total, 3000);
-	profile_expect_dropped(test, 1, 0);
+	profile_expect_dropped(test, FTRACE_PROFILE_NESTED, 1);
 }
 
 static void test_nesting_in_an_allocation(struct kunit *test)
 {
-	struct ftrace_profile_stat *stat = test->priv;
+	struct ftrace_profile_table *table = test->priv;
 
-	atomic_inc(&stat->disabled);
-	KUNIT_EXPECT_FALSE(test, ftrace_profile_add_hit(stat, TEST_IP));
-	atomic_dec(&stat->disabled);
+	table->taking = true;
+	KUNIT_EXPECT_FALSE(test, profile_test_hit(table, TEST_IP));
+	table->taking = false;
 
-	KUNIT_EXPECT_TRUE(test, ftrace_profile_add_hit(stat, TEST_IP));
+	KUNIT_EXPECT_TRUE(test, profile_test_hit(table, TEST_IP));
 	KUNIT_EXPECT_EQ(test, profile_test_counts(test, TEST_IP).hits, 1);
-	profile_expect_dropped(test, 1, 0);
+	profile_expect_dropped(test, FTRACE_PROFILE_NESTED, 1);
 }
 
 static void test_no_free_record(struct kunit *test)
 {
-	const unsigned long extra_ip = TEST_IP + PROFILES_PER_PAGE;
-	struct ftrace_profile_stat *stat = test->priv;
+	struct ftrace_profile_table *table = test->priv;
+	struct ftrace_profile_pool *pool = &table->record_pool;
+	const unsigned long extra_ip = TEST_IP + pool->nr_objects;
 
 	for (unsigned long ip = TEST_IP; ip < extra_ip; ip++)
-		KUNIT_EXPECT_TRUE(test, ftrace_profile_add_hit(stat, ip));
-	profile_expect_dropped(test, 0, 0);
+		KUNIT_EXPECT_TRUE(test, profile_test_hit(table, ip));
+	profile_expect_dropped(test, FTRACE_PROFILE_NO_RECORD, 0);
 
-	KUNIT_EXPECT_FALSE(test, ftrace_profile_add_hit(stat, extra_ip));
-	ftrace_profile_add_time(stat, extra_ip, 10);
-	KUNIT_EXPECT_TRUE(test, ftrace_profile_add_hit(stat, TEST_IP));
+	KUNIT_EXPECT_FALSE(test, profile_test_hit(table, extra_ip));
+	profile_test_add_time(table, extra_ip, 10, 0);
+	KUNIT_EXPECT_TRUE(test, profile_test_hit(table, TEST_IP));
+	profile_expect_dropped(test, FTRACE_PROFILE_NO_RECORD, 2);
+
+	/* More memory leaves the old records as they are. */
+	KUNIT_ASSERT_EQ(test, ftrace_profile_pool_fill(pool, pool->nr_objects + 1, 0,
+						       NUMA_NO_NODE), 0);
+	KUNIT_EXPECT_TRUE(test, profile_test_hit(table, extra_ip));
+	KUNIT_EXPECT_EQ(test, profile_test_counts(test, extra_ip).hits, 1);
 	KUNIT_EXPECT_EQ(test, profile_test_counts(test, TEST_IP).hits, 2);
-	profile_expect_dropped(test, 0, 2);
+}
 
-	ftrace_profile_reset(stat);
-	KUNIT_EXPECT_TRUE(test, ftrace_profile_add_hit(stat, extra_ip));
-	profile_expect_dropped(test, 0, 0);
+/* As on a CPU that came online while memory was short */
+static void test_no_memory_at_all(struct kunit *test)
+{
+	struct ftrace_profile_table *table = test->priv;
+
+	*table = (struct ftrace_profile_table){ .record_pool = table->record_pool };
+	ftrace_profile_pool_free(&table->record_pool);
+
+	KUNIT_EXPECT_FALSE(test, profile_test_hit(table, TEST_IP));
+	profile_expect_dropped(test, FTRACE_PROFILE_NO_RECORD, 1);
 }
 
 static void test_hits_saturate(struct kunit *test)
 {
-	struct ftrace_profile_stat *stat = test->priv;
+	struct ftrace_profile_table *table = test->priv;
 	struct ftrace_profile_counts counts;
 
-	KUNIT_ASSERT_TRUE(test, ftrace_profile_add_hit(stat, TEST_IP));
-	local_set(&ftrace_find_profiled_func(stat, TEST_IP)->counter,
-		  FTRACE_PROFILE_MAX_COUNT - 1);
+	KUNIT_ASSERT_TRUE(test, profile_test_hit(table, TEST_IP));
+	local_set(&ftrace_profile_find_record(table, TEST_IP)->hits, FTRACE_PROFILE_MAX_COUNT - 1);
 	KUNIT_EXPECT_FALSE(test, profile_test_counts(test, TEST_IP).hits_saturated);
 
 	for (int i = 0; i < 100; i++) {
-		ftrace_profile_add_hit(stat, TEST_IP);
-		ftrace_profile_add_time(stat, TEST_IP, 1);
+		profile_test_hit(table, TEST_IP);
+		profile_test_add_time(table, TEST_IP, 1, 0);
 	}
 
 	counts = profile_test_counts(test, TEST_IP);
 	KUNIT_EXPECT_EQ(test, counts.hits, FTRACE_PROFILE_MAX_COUNT);
 	KUNIT_EXPECT_TRUE(test, counts.hits_saturated);
 	KUNIT_EXPECT_EQ(test, counts.times.total, 100);
+}
+
+/* The call began on a CPU whose clock is ahead. */
+static void test_below_zero(struct kunit *test)
+{
+	struct ftrace_profile_counts counts;
+
+	profile_test_add_time(test->priv, TEST_IP, 70, 0);
+	profile_test_add_time(test->priv, TEST_IP, -1, 0);
+
+	counts = profile_test_counts(test, TEST_IP);
+	KUNIT_EXPECT_EQ(test, counts.times.min, 70);
+	KUNIT_EXPECT_EQ(test, running_stats_count(&counts.times), 1);
+	profile_expect_dropped(test, FTRACE_PROFILE_NEGATIVE, 1);
 }
 
 static void test_large_row(struct kunit *test)
@@ -132,26 +155,78 @@ static void test_large_row(struct kunit *test)
 		"0.000 us", "259200000000.000 us", "saturated\n",
 	};
 	struct ftrace_profile_row *row = kunit_kzalloc(test, sizeof(*row) + 1, GFP_KERNEL);
-	struct seq_file m = { .size = PAGE_SIZE };
-	const char *text;
+	char *buf = kunit_kzalloc(test, PAGE_SIZE, GFP_KERNEL);
+	const char *text = buf;
+	struct seq_buf s;
 
-	m.buf = kunit_kzalloc(test, m.size, GFP_KERNEL);
 	KUNIT_ASSERT_NOT_NULL(test, row);
-	KUNIT_ASSERT_NOT_NULL(test, m.buf);
+	KUNIT_ASSERT_NOT_NULL(test, buf);
+	seq_buf_init(&s, buf, PAGE_SIZE);
 
 	/* Three days are above 2^32 us, and this variance is above 2^64 ns^2. */
 	row->counts.hits = 5000000000;
 	running_stats_add(&row->counts.times, 0);
 	running_stats_add(&row->counts.times, 3ULL * 86400 * NSEC_PER_SEC);
 	running_stats_add(&row->counts.times, U64_MAX);
-	ftrace_profile_show_row(&m, row, 0);
+	ftrace_profile_show_row(&s, row, 0, false);
 
-	text = m.buf;
 	for (int i = 0; i < ARRAY_SIZE(fields); i++) {
 		text = skip_spaces(text);
-		KUNIT_ASSERT_TRUE_MSG(test, strstarts(text, fields[i]), "%s", m.buf);
+		KUNIT_ASSERT_TRUE_MSG(test, strstarts(text, fields[i]), "%s", buf);
 		text += strlen(fields[i]);
 	}
+}
+
+static void test_longest_row_fits(struct kunit *test)
+{
+	struct ftrace_profile_row *row = kunit_kzalloc(test, sizeof(*row) + 1, GFP_KERNEL);
+	struct ftrace_profile_report one = { .nr_rows = 1 }, none = {};
+	size_t size = ftrace_profile_text_size(&one) - ftrace_profile_text_size(&none);
+	char *buf = kunit_kzalloc(test, size, GFP_KERNEL);
+	struct seq_buf s;
+
+	KUNIT_ASSERT_NOT_NULL(test, row);
+	KUNIT_ASSERT_NOT_NULL(test, buf);
+	seq_buf_init(&s, buf, size);
+
+	memset(&row->counts.times, 0xff, sizeof(row->counts.times));
+	memset(row->counts.percentiles, 0xff, sizeof(row->counts.percentiles));
+	row->counts.times.state = RUNNING_STATS_SATURATED | 2;
+	row->counts.hits = U64_MAX;
+	row->counts.clamped = true;
+	row->counts.partial = true;
+	ftrace_profile_show_row(&s, row, 0, true);
+
+	/* With room for a count of 19 digits too */
+	KUNIT_EXPECT_GT(test, seq_buf_buffer_left(&s), 19);
+}
+
+#define GROWTH_FUNCTIONS	20000
+#define GROWTH_BURST		50
+
+/* Far more functions than a CPU starts with */
+static void test_records_grow(struct kunit *test)
+{
+	struct ftrace_profile_table *table;
+	unsigned int dropped = 0;
+
+	guard(mutex)(&ftrace_profile_mutex);
+
+	if (!profile_test_borrow_tables(test))
+		return;
+
+	migrate_disable();
+	table = this_cpu_ptr(&ftrace_profile_tables);
+	KUNIT_EXPECT_LT(test, table->record_pool.nr_objects, GROWTH_FUNCTIONS / 2);
+	for (int i = 0; i < GROWTH_FUNCTIONS; i++) {
+		dropped += !profile_test_hit(table, TEST_IP + i);
+		if (!(i % GROWTH_BURST) && ftrace_profile_pool_is_low(&table->record_pool))
+			msleep(20);
+	}
+	migrate_enable();
+
+	KUNIT_EXPECT_EQ(test, dropped, 0);
+	profile_test_return_tables(test);
 }
 
 #define RACE_TIME	1000
@@ -160,7 +235,7 @@ static void test_large_row(struct kunit *test)
 /* One CPU updates a record. Another copies it, and interrupts the first. */
 struct profile_race {
 	struct work_struct		work;
-	struct ftrace_profile_stat	*stat;
+	struct ftrace_profile_table	*table;
 	int				writer_cpu;
 	u64				interrupts;
 	u64				torn;
@@ -171,7 +246,7 @@ static void profile_race_interrupt(void *data)
 {
 	struct profile_race *race = data;
 
-	ftrace_profile_add_time(race->stat, TEST_IP, RACE_TIME);
+	ftrace_profile_add_time(race->table, TEST_IP, RACE_TIME, FTRACE_PROFILE_ON);
 	race->interrupts++;
 }
 
@@ -188,39 +263,58 @@ static bool profile_race_is_whole(const struct running_stats *times)
 static void profile_race_reader(struct work_struct *work)
 {
 	struct profile_race *race = container_of(work, struct profile_race, work);
-	struct ftrace_profile *rec = ftrace_find_profiled_func(race->stat, TEST_IP);
-	local_t *nested = &race->stat->dropped[FTRACE_PROFILE_NESTED];
+	struct ftrace_profile_record *rec = ftrace_profile_find_record(race->table, TEST_IP);
+	local_t *nested = &race->table->dropped[FTRACE_PROFILE_NESTED];
 	unsigned long deadline = jiffies + 60 * HZ;
-	struct ftrace_profile_counts counts;
+	struct running_stats times;
 
 	while (local_read(nested) < RACE_NESTINGS && time_before(jiffies, deadline)) {
-		ftrace_profile_copy(rec, &counts);
-		race->torn += !profile_race_is_whole(&counts.times);
+		times = ftrace_profile_copy_times(rec);
+		race->torn += !profile_race_is_whole(&times);
+		/* Keep out of step with the writer */
+		for (int i = (u32)race->interrupts % 3; i; i--)
+			cpu_relax();
 		smp_call_function_single(race->writer_cpu, profile_race_interrupt, race, true);
 		cond_resched();
 	}
 	WRITE_ONCE(race->done, true);
 }
 
+/* An update that lingers half way, where an interrupt or a reader must not see it */
+static void profile_race_update(struct ftrace_profile_record *rec, u64 time)
+{
+	guard(preempt)();
+
+	if (WARN_ON(!ftrace_profile_begin_update(rec)))
+		return;
+
+	WRITE_ONCE(rec->times.squares.lo, rec->times.squares.lo + 1);
+	cpu_relax();
+	WRITE_ONCE(rec->times.squares.lo, rec->times.squares.lo - 1);
+	running_stats_add(&rec->times, time);
+	ftrace_profile_end_update(rec);
+}
+
 static void test_races(struct kunit *test)
 {
-	struct profile_race race = { .stat = test->priv };
-	struct ftrace_profile_counts counts;
+	struct profile_race race = { .table = test->priv };
+	struct ftrace_profile_record *rec;
+	struct running_stats times;
 	u64 updates, nested;
 
 	if (num_online_cpus() < 2)
 		kunit_skip(test, "needs two CPUs");
 
-	KUNIT_ASSERT_TRUE(test, ftrace_profile_add_hit(race.stat, TEST_IP));
+	KUNIT_ASSERT_TRUE(test, profile_test_hit(race.table, TEST_IP));
+	rec = ftrace_profile_find_record(race.table, TEST_IP);
 	INIT_WORK_ONSTACK(&race.work, profile_race_reader);
 
 	migrate_disable();
 	race.writer_cpu = smp_processor_id();
 	schedule_work_on(cpumask_any_but(cpu_online_mask, race.writer_cpu), &race.work);
 	for (updates = 0; !READ_ONCE(race.done); updates++) {
-		preempt_disable();
-		ftrace_profile_add_time(race.stat, TEST_IP, updates & 1 ? RACE_TIME : 0);
-		preempt_enable();
+		profile_race_update(rec, updates & 1 ? RACE_TIME : 0);
+		cpu_relax();
 		cond_resched();
 	}
 	migrate_enable();
@@ -228,12 +322,11 @@ static void test_races(struct kunit *test)
 	flush_work(&race.work);
 	destroy_work_on_stack(&race.work);
 
-	counts = profile_test_counts(test, TEST_IP);
-	nested = local_read(&race.stat->dropped[FTRACE_PROFILE_NESTED]);
+	times = ftrace_profile_copy_times(rec);
+	nested = local_read(&race.table->dropped[FTRACE_PROFILE_NESTED]);
 	KUNIT_EXPECT_EQ(test, nested, RACE_NESTINGS);
-	KUNIT_EXPECT_EQ(test, running_stats_count(&counts.times) + nested,
-			updates + race.interrupts);
-	KUNIT_EXPECT_TRUE(test, profile_race_is_whole(&counts.times));
+	KUNIT_EXPECT_EQ(test, running_stats_count(&times) + nested, updates + race.interrupts);
+	KUNIT_EXPECT_TRUE(test, profile_race_is_whole(&times));
 	KUNIT_EXPECT_EQ(test, race.torn, 0);
 }
 
@@ -241,8 +334,12 @@ static struct kunit_case profile_test_cases[] = {
 	KUNIT_CASE(test_nesting_in_an_update),
 	KUNIT_CASE(test_nesting_in_an_allocation),
 	KUNIT_CASE(test_no_free_record),
+	KUNIT_CASE(test_no_memory_at_all),
 	KUNIT_CASE(test_hits_saturate),
+	KUNIT_CASE(test_below_zero),
 	KUNIT_CASE(test_large_row),
+	KUNIT_CASE(test_longest_row_fits),
+	KUNIT_CASE_SLOW(test_records_grow),
 	KUNIT_CASE_SLOW(test_races),
 	{}
 };

@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Measures the part of the function profiler's own time that its callbacks
+ * cannot: the trampolines, fgraph, and the edges of the callbacks themselves.
+ *
+ * An empty function is called in batches, before and while it is profiled by
+ * the real callbacks. The medians over the batches are the calibration.
+ *
+ * Unlike most of this directory, this file is built to be traceable.
+ */
+#include <linux/math64.h>
+#include <linux/slab.h>
+#include <linux/sort.h>
+#include <asm/sections.h>
+
+#include "ftrace_profile_call.h"
+
+#define NR_BATCHES	32
+#define CALLS_PER_ROUND	8
+#define NR_ROUNDS	8
+#define CALLS_PER_BATCH	(NR_ROUNDS * CALLS_PER_ROUND)
+
+/* The ns that each batch took */
+struct batches {
+	/* Calls of an empty function that no tracer can slow down */
+	s64	bare[NR_BATCHES];
+	/* Calls of the traceable one, before it is profiled */
+	s64	unprofiled[NR_BATCHES];
+	/* The same while it is, less what the callbacks measured */
+	s64	unmeasured[NR_BATCHES];
+	/* The durations that those calls were given */
+	s64	durations[NR_BATCHES];
+};
+
+static struct fgraph_ops calibration_gops;
+
+static noinline void ftrace_profile_empty_function(void)
+{
+	barrier();
+}
+
+static noinline notrace void bare_function(void)
+{
+	barrier();
+}
+
+/* Inline for direct calls, and unrolled to make little of the loop */
+static __always_inline s64 time_batch(void (*function)(void))
+{
+	u64 start = sched_clock_noinstr();
+
+	for (int round = 0; round < NR_ROUNDS; round++) {
+		function(); function(); function(); function();
+		function(); function(); function(); function();
+	}
+
+	return sched_clock_noinstr() - start;
+}
+
+static void time_unprofiled(struct batches *batches)
+{
+	for (int i = 0; i < NR_BATCHES; i++) {
+		guard(irqsave)();
+
+		batches->bare[i] = time_batch(bare_function);
+		batches->unprofiled[i] = time_batch(ftrace_profile_empty_function);
+	}
+}
+
+/* Self times, with nothing calibrated, exclude the durations and the measured part. */
+static int time_profiled(struct batches *batches)
+{
+	struct fgraph_task_times *times;
+	struct ftrace_profile_table *table;
+	u64 excluded, measured, calls;
+
+	if (!current->ret_stack)
+		return -ENOMEM;
+
+	times = fgraph_task_times(current);
+	for (int i = 0; i < NR_BATCHES; i++) {
+		guard(irqsave)();
+
+		table = ftrace_profile_this_table();
+		excluded = times->excluded;
+		measured = table->own_time;
+		calls = table->own_calls;
+
+		batches->unmeasured[i] = time_batch(ftrace_profile_empty_function);
+
+		/* As when kernel.ftrace_enabled is 0 */
+		if (table->own_calls - calls != CALLS_PER_BATCH)
+			return -ENODEV;
+
+		measured = table->own_time - measured;
+		batches->unmeasured[i] -= measured;
+		batches->durations[i] = times->excluded - excluded - measured;
+	}
+
+	return 0;
+}
+
+static int profile_batches(struct batches *batches)
+{
+	void *function = dereference_kernel_function_descriptor(ftrace_profile_empty_function);
+	int ret;
+
+	ret = ftrace_set_filter_ip(&calibration_gops.ops, (unsigned long)function, 0, 1);
+	if (ret)
+		return ret;
+
+	ret = ftrace_profile_attach(&calibration_gops,
+				    FTRACE_PROFILE_EXCLUDING | FTRACE_PROFILE_ANY_TASK);
+	if (ret)
+		return ret;
+
+	ret = time_profiled(batches);
+	ftrace_profile_detach(&calibration_gops);
+
+	return ret;
+}
+
+static int cmp_s64(const void *a, const void *b)
+{
+	return (*(const s64 *)a > *(const s64 *)b) - (*(const s64 *)a < *(const s64 *)b);
+}
+
+static s64 quartile(s64 *batch_times, int which)
+{
+	sort(batch_times, NR_BATCHES, sizeof(*batch_times), cmp_s64, NULL);
+	return batch_times[which * NR_BATCHES / 4];
+}
+
+static s64 median(s64 *batch_times)
+{
+	return quartile(batch_times, 2);
+}
+
+static s64 per_call(s64 batch_time)
+{
+	return (batch_time + CALLS_PER_BATCH / 2) >> ilog2(CALLS_PER_BATCH);
+}
+
+static struct ftrace_profile_calibration calibration_from(struct batches *batches)
+{
+	s64 added = per_call(median(batches->unmeasured) - median(batches->unprofiled));
+	s64 inside = per_call(median(batches->durations) - median(batches->bare));
+	s64 spread = quartile(batches->unmeasured, 3) - quartile(batches->unmeasured, 1);
+
+	return (struct ftrace_profile_calibration){
+		.inside		= inside,
+		.outside	= added - inside,
+		.spread		= per_call(spread),
+		.shared_fgraph	= READ_ONCE(ftrace_graph_active),
+		.valid		= true,
+	};
+}
+
+/**
+ * ftrace_profile_calibrate - set the calibration anew
+ *
+ * The profiler must be off. Its tables are used, and left for the caller to
+ * clear.
+ *
+ * Return: 0, or a negative error with no valid calibration.
+ */
+int ftrace_profile_calibrate(void)
+{
+	struct batches *batches;
+	int ret;
+
+	ftrace_profile_setup.calibration = (struct ftrace_profile_calibration){};
+
+	batches = kmalloc(sizeof(*batches), GFP_KERNEL);
+	if (!batches)
+		return -ENOMEM;
+
+	time_unprofiled(batches);
+	ret = profile_batches(batches);
+	if (!ret)
+		ftrace_profile_setup.calibration = calibration_from(batches);
+	kfree(batches);
+
+	return ret;
+}

@@ -1,0 +1,113 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Durations that leave something out.
+ *
+ * Each task has running totals of the time that it slept, and of the time that
+ * was excluded: its finished calls for self times, and the profiler's own time.
+ * A call's clock is sched_clock() less the totals that its mode leaves out. So
+ * no call looks for its parent, and an interrupt is subtracted from exactly the
+ * calls whose two readings of the clock it falls between.
+ *
+ * What is excluded depends on the options. When that changes, a new epoch
+ * begins, and the calls that relied on the total in the old one are dropped.
+ *
+ * A call ends with interrupts off.
+ */
+#ifndef _FTRACE_PROFILE_CLOCK_H
+#define _FTRACE_PROFILE_CLOCK_H
+
+#include "ftrace_profile_call.h"
+#include "ftrace_profile_histogram.h"
+
+struct ftrace_profile_moment {
+	u64	now;
+	u64	excluded;
+	u64	slept;
+};
+
+static __always_inline struct ftrace_profile_moment
+ftrace_profile_read_moment(struct fgraph_task_times *times)
+{
+	struct ftrace_profile_moment moment;
+
+	/* An NMI must be in both values, or in neither */
+	do {
+		moment.excluded = READ_ONCE(times->excluded);
+		moment.now = sched_clock_noinstr();
+	} while (unlikely(moment.excluded != READ_ONCE(times->excluded)));
+	moment.slept = times->slept;
+
+	return moment;
+}
+
+static __always_inline u64 ftrace_profile_clock(struct ftrace_profile_moment moment,
+						unsigned long mode)
+{
+	if (mode & FTRACE_PROFILE_EXCLUDING)
+		moment.now -= moment.excluded;
+	if (mode & FTRACE_PROFILE_NO_SLEEP_TIME)
+		moment.now -= moment.slept;
+
+	return moment.now;
+}
+
+/* @mode has the timing options of the call's entry. */
+static __always_inline void ftrace_profile_add_time(struct ftrace_profile_table *table,
+						    unsigned long ip, s64 duration,
+						    unsigned long mode)
+{
+	/* A call that began on another CPU may be the first one here */
+	struct ftrace_profile_record *rec = ftrace_profile_get_record(table, ip);
+
+	if (unlikely(!rec))
+		return;
+
+	if (unlikely(duration < 0)) {
+		if (!(mode & FTRACE_PROFILE_NO_OWN_TIME)) {
+			ftrace_profile_inc(&table->dropped[FTRACE_PROFILE_NEGATIVE]);
+			return;
+		}
+		/* Without its shortest calls, a function would look slower still. */
+		WRITE_ONCE(rec->clamped, true);
+		duration = 0;
+	}
+
+	if (unlikely(!ftrace_profile_begin_update(rec))) {
+		ftrace_profile_inc(&table->dropped[FTRACE_PROFILE_NESTED]);
+		return;
+	}
+	running_stats_add(&rec->times, duration);
+	if (mode & FTRACE_PROFILE_PERCENTILES && likely(!running_stats_saturated(&rec->times)))
+		ftrace_profile_histogram_add(table, rec, duration);
+	ftrace_profile_end_update(rec);
+}
+
+/* Accounts for a call that ended at @moment. Returns what its callers must exclude. */
+static __always_inline s64 ftrace_profile_end(unsigned long ip, int idx, unsigned long mode,
+					      struct ftrace_profile_moment moment)
+{
+	struct ftrace_profile_call *call = fgraph_retrieve_data(idx, NULL);
+	unsigned long entry_mode;
+	s64 duration;
+
+	if (unlikely(!call))
+		return 0;
+
+	if (unlikely(call->mode != mode)) {
+		entry_mode = call->mode & FTRACE_PROFILE_ON ? call->mode : 0;
+		if (entry_mode & FTRACE_PROFILE_EXCLUDING &&
+		    entry_mode / FTRACE_PROFILE_EPOCH != mode / FTRACE_PROFILE_EPOCH) {
+			ftrace_profile_drop(FTRACE_PROFILE_OPTION_CHANGED);
+			return 0;
+		}
+		mode = (mode & ~FTRACE_PROFILE_TIMING) | (entry_mode & FTRACE_PROFILE_TIMING);
+	}
+
+	duration = ftrace_profile_clock(moment, mode) - call->start;
+	ftrace_profile_add_time(ftrace_profile_this_table(), ip, duration, mode);
+
+	/* Below zero too: whatever put it there is in the callers' clocks as well. */
+	return mode & FTRACE_PROFILE_SELF_TIME ? duration : 0;
+}
+
+#endif /* _FTRACE_PROFILE_CLOCK_H */

@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Histograms of durations, for the function profiler's percentiles.
+ *
+ * A bucket holds the durations that agree in their four leading bits, so each
+ * power of two, an octave, has eight. Those below 16 ns have one each. The
+ * widest bucket for its place runs from 8 to 9 units. Its harmonic midpoint is
+ * within 1/17, or 5.9%, of both ends, and stands for all of it.
+ *
+ * A function's durations fall in few octaves, so a record has a list of only
+ * those. The counts are as wide as the count of calls, and fill no sooner.
+ */
+#include <linux/bitops.h>
+#include <linux/math64.h>
+
+#include "ftrace_profile_histogram.h"
+
+#define OCTAVE_BITS	FTRACE_PROFILE_OCTAVE_BITS
+#define OCTAVE_SIZE	FTRACE_PROFILE_OCTAVE_SIZE
+
+static __always_inline unsigned int bucket_of(u64 ns)
+{
+	unsigned int shift = __builtin_clzll(OCTAVE_SIZE) - __builtin_clzll(ns | OCTAVE_SIZE);
+
+	return (shift << OCTAVE_BITS) + (ns >> shift);
+}
+
+static u64 midpoint_of(unsigned int bucket)
+{
+	unsigned int shift = max(bucket >> OCTAVE_BITS, 1U) - 1;
+	unsigned int leading = bucket - (shift << OCTAVE_BITS);
+	u64 least = (u64)leading << shift;
+
+	/* The harmonic mean of m and m + 1 is m + m / (2m + 1) */
+	return least + div_u64(least, 2 * leading + 1);
+}
+
+static noinline void add_octave(struct ftrace_profile_table *table,
+				struct ftrace_profile_octave **link, unsigned int bucket)
+{
+	struct ftrace_profile_octave *octave = ftrace_profile_new_octave(table);
+
+	if (!octave)
+		return;
+
+	octave->index = bucket >> OCTAVE_BITS;
+	octave->counts[bucket % OCTAVE_SIZE] = 1;
+	/* A reader must find the octave complete */
+	smp_store_release(link, octave);
+}
+
+/**
+ * ftrace_profile_histogram_add - count a duration in a record's histogram
+ * @table: this CPU's
+ * @rec: a record that the caller has begun to update
+ * @ns: the duration
+ *
+ * For lack of memory, the histogram can end up with fewer calls than the record.
+ *
+ * Context: Any, with interrupts off.
+ */
+void ftrace_profile_histogram_add(struct ftrace_profile_table *table,
+				  struct ftrace_profile_record *rec, u64 ns)
+{
+	struct ftrace_profile_octave *octave, **link = &rec->octaves;
+	unsigned int bucket = bucket_of(ns);
+
+	/* Rare octaves tend to come last, and so stay out of the way. */
+	for (; (octave = *link); link = &octave->next) {
+		if (octave->index == bucket >> OCTAVE_BITS) {
+			octave->counts[bucket % OCTAVE_SIZE]++;
+			return;
+		}
+	}
+	add_octave(table, link, bucket);
+}
+
+/**
+ * ftrace_profile_histogram_merge - add a record's histogram to a reader's
+ * @sum: the histogram to add to
+ * @rec: a record, which another CPU may be updating
+ *
+ * Return: how many calls were added. If none is missing, that is at least the
+ * count in any earlier copy of the record's times.
+ */
+u64 ftrace_profile_histogram_merge(struct ftrace_profile_histogram *sum,
+				   struct ftrace_profile_record *rec)
+{
+	struct ftrace_profile_octave *octave, **link = &rec->octaves;
+	u64 count, added = 0;
+	unsigned int seq;
+
+	/* Pairs with the release in add_octave() */
+	for (; (octave = smp_load_acquire(link)); link = &octave->next) {
+		for (int i = 0; i < OCTAVE_SIZE; i++) {
+			/* One at a time, or a hot function would starve the reader */
+			do {
+				seq = raw_read_seqcount_begin(&rec->seq);
+				count = octave->counts[i];
+			} while (read_seqcount_retry(&rec->seq, seq));
+
+			sum->counts[(octave->index << OCTAVE_BITS) + i] += count;
+			added += count;
+		}
+	}
+	sum->total += added;
+
+	return added;
+}
+
+/**
+ * ftrace_profile_histogram_percentile - estimate a percentile
+ * @histogram: the calls, of which there must be one
+ * @percent: from 1 to 100
+ *
+ * Return: within 6%, the least duration that @percent of the calls do not exceed.
+ */
+u64 ftrace_profile_histogram_percentile(const struct ftrace_profile_histogram *histogram,
+					unsigned int percent)
+{
+	u64 rank = histogram->total - mul_u64_u32_div(histogram->total, 100 - percent, 100);
+	unsigned int bucket = 0;
+
+	for (; rank > histogram->counts[bucket]; bucket++)
+		rank -= histogram->counts[bucket];
+
+	return midpoint_of(bucket);
+}

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _FTRACE_PROFILE_HISTOGRAM_H
+#define _FTRACE_PROFILE_HISTOGRAM_H
+
+#include "ftrace_profile_records.h"
+
+#define FTRACE_PROFILE_NR_OCTAVES	(64 - FTRACE_PROFILE_OCTAVE_BITS + 1)
+
+/* A reader's sum of histograms. All zeroes is an empty one. */
+struct ftrace_profile_histogram {
+	u64	total;
+	u64	counts[FTRACE_PROFILE_NR_OCTAVES * FTRACE_PROFILE_OCTAVE_SIZE];
+};
+
+void ftrace_profile_histogram_add(struct ftrace_profile_table *table,
+				  struct ftrace_profile_record *rec, u64 ns);
+u64 ftrace_profile_histogram_merge(struct ftrace_profile_histogram *sum,
+				   struct ftrace_profile_record *rec);
+u64 ftrace_profile_histogram_percentile(const struct ftrace_profile_histogram *histogram,
+					unsigned int percent);
+
+#endif /* _FTRACE_PROFILE_HISTOGRAM_H */

@@ -1,0 +1,420 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The function profiler's records, and the memory behind them.
+ *
+ * Each CPU has a hash of the functions that it has run. Only that CPU adds to
+ * it, from any context, and nothing leaves it until the next profile begins.
+ *
+ * A CPU gets its memory once it is online during a profile. With a short filter
+ * that is a record for each function in it. Otherwise it is enough for an
+ * ordinary workload, and a worker adds more well before it is used up.
+ */
+#include <linux/cleanup.h>
+#include <linux/cpu.h>
+#include <linux/cpuhotplug.h>
+#include <linux/irq_work.h>
+#include <linux/kallsyms.h>
+#include <linux/module.h>
+#include <linux/slab.h>
+#include <linux/workqueue.h>
+
+#include "ftrace_profile_records.h"
+#include "trace.h"
+
+/* The most objects that a pool starts with, and the fewest for a long filter */
+#define MAX_BATCH		4096UL
+#define MIN_BATCH		256UL
+
+/* For calls that began under the previous filter, and return on another CPU */
+#define EXTRA_RECORDS		32
+
+/* Durations that span a factor of a thousand */
+#define OCTAVES_PER_FUNCTION	10
+#define EXTRA_OCTAVES		64
+
+struct saved_name {
+	struct list_head	list;
+	char			name[];
+};
+
+DEFINE_PER_CPU(struct ftrace_profile_table, ftrace_profile_tables);
+DEFINE_MUTEX(ftrace_profile_records_lock);
+
+static LIST_HEAD(saved_names);
+static unsigned long nr_filtered = ULONG_MAX;
+static bool tables_in_use;
+static bool want_histograms;
+
+/* A workload runs a small part of the kernel. */
+static unsigned int batch_size(void)
+{
+#ifdef CONFIG_DYNAMIC_FTRACE
+	return clamp(ftrace_update_tot_cnt / 4, MIN_BATCH, MAX_BATCH);
+#else
+	return MAX_BATCH;
+#endif
+}
+
+static int fill_records(struct ftrace_profile_pool *pool, bool new_filter, int node)
+{
+	unsigned int batch = batch_size(), of_other_filters;
+
+	if (nr_filtered >= batch)
+		return ftrace_profile_pool_fill(pool, batch, batch / 4, node);
+
+	of_other_filters = new_filter ? READ_ONCE(pool->nr_taken) : 0;
+	return ftrace_profile_pool_fill(pool, of_other_filters + nr_filtered + EXTRA_RECORDS,
+					EXTRA_RECORDS / 2, node);
+}
+
+static int fill_octaves(struct ftrace_profile_pool *pool, int node)
+{
+	unsigned int batch = batch_size();
+
+	if (nr_filtered < batch / OCTAVES_PER_FUNCTION)
+		batch = nr_filtered * OCTAVES_PER_FUNCTION + EXTRA_OCTAVES;
+
+	return ftrace_profile_pool_fill(pool, batch, batch / 4, node);
+}
+
+static int fill_table(int cpu, bool new_filter)
+{
+	struct ftrace_profile_table *table = per_cpu_ptr(&ftrace_profile_tables, cpu);
+	int ret, node = cpu_to_mem(cpu);
+
+	ret = fill_records(&table->record_pool, new_filter, node);
+	if (!ret && want_histograms)
+		ret = fill_octaves(&table->octave_pool, node);
+
+	return ret;
+}
+
+static int fill_tables(bool new_filter)
+{
+	int cpu, ret;
+
+	if (!tables_in_use)
+		return 0;
+
+	/* Not the online mask, which lacks a CPU that is on its way up */
+	for_each_possible_cpu(cpu) {
+		if (!per_cpu(ftrace_profile_tables, cpu).hash)
+			continue;
+		ret = fill_table(cpu, new_filter);
+		if (ret)
+			return ret;
+	}
+
+	return 0;
+}
+
+/* No callback may be running on @cpu. */
+static int set_up_table(int cpu)
+{
+	struct ftrace_profile_table *table = per_cpu_ptr(&ftrace_profile_tables, cpu);
+
+	if (!table->hash) {
+		table->record_pool.size = sizeof(struct ftrace_profile_record);
+		table->octave_pool.size = sizeof(struct ftrace_profile_octave);
+		table->hash = kcalloc_node(FTRACE_PROFILE_HASH_SIZE, sizeof(*table->hash),
+					   GFP_KERNEL, cpu_to_mem(cpu));
+	}
+
+	return table->hash ? fill_table(cpu, false) : -ENOMEM;
+}
+
+static void free_tables(void)
+{
+	struct saved_name *saved, *next;
+	int cpu;
+
+	for_each_possible_cpu(cpu) {
+		struct ftrace_profile_table *table = per_cpu_ptr(&ftrace_profile_tables, cpu);
+
+		ftrace_profile_pool_free(&table->record_pool);
+		ftrace_profile_pool_free(&table->octave_pool);
+		kfree(table->hash);
+		*table = (struct ftrace_profile_table){};
+		cond_resched();
+	}
+
+	list_for_each_entry_safe(saved, next, &saved_names, list)
+		kfree(saved);
+	INIT_LIST_HEAD(&saved_names);
+}
+
+/**
+ * ftrace_profile_records_start - replace the profile by an empty one
+ * @histograms: whether to provide for histograms too
+ *
+ * No callback may be running.
+ *
+ * Return: 0, or -ENOMEM with no memory held.
+ */
+int ftrace_profile_records_start(bool histograms)
+{
+	int cpu;
+
+	guard(cpus_read_lock)();
+	guard(mutex)(&ftrace_profile_records_lock);
+
+	free_tables();
+	want_histograms = histograms;
+	for_each_online_cpu(cpu) {
+		if (set_up_table(cpu)) {
+			free_tables();
+			return -ENOMEM;
+		}
+	}
+	tables_in_use = true;
+
+	return 0;
+}
+
+/**
+ * ftrace_profile_records_stop - keep the profile, but let it grow no more
+ */
+void ftrace_profile_records_stop(void)
+{
+	guard(mutex)(&ftrace_profile_records_lock);
+
+	tables_in_use = false;
+}
+
+/**
+ * ftrace_profile_records_set_histograms - change the provision of a running profile
+ * @histograms: whether to provide for histograms from now on
+ *
+ * Return: 0, or -ENOMEM if there is to be none after all.
+ */
+int ftrace_profile_records_set_histograms(bool histograms)
+{
+	guard(mutex)(&ftrace_profile_records_lock);
+
+	want_histograms = histograms;
+	if (histograms && fill_tables(false)) {
+		want_histograms = false;
+		return -ENOMEM;
+	}
+
+	return 0;
+}
+
+/**
+ * ftrace_profile_new_filter - provide for the functions of a new filter
+ * @filter: what is about to become the top level's filter
+ *
+ * A lack of memory must not keep the filter from the tracers that share it. It
+ * shows as dropped calls.
+ */
+void ftrace_profile_new_filter(struct ftrace_hash *filter)
+{
+#ifdef CONFIG_DYNAMIC_FTRACE
+	guard(mutex)(&ftrace_profile_records_lock);
+
+	nr_filtered = ftrace_hash_empty(filter) ? ULONG_MAX : filter->count;
+	fill_tables(true);
+#endif
+}
+
+/* Nor must it keep a CPU offline. */
+static int prepare_cpu(unsigned int cpu)
+{
+	guard(mutex)(&ftrace_profile_records_lock);
+
+	if (tables_in_use)
+		set_up_table(cpu);
+
+	return 0;
+}
+
+static void refill(struct work_struct *work)
+{
+	guard(mutex)(&ftrace_profile_records_lock);
+
+	fill_tables(false);
+}
+
+static DECLARE_WORK(refill_work, refill);
+
+static void queue_refill(struct irq_work *work)
+{
+	queue_work(system_highpri_wq, &refill_work);
+}
+
+static DEFINE_PER_CPU(struct irq_work, refill_irq_work) = IRQ_WORK_INIT(queue_refill);
+
+static void refill_if_low(struct ftrace_profile_pool *pool)
+{
+	if (ftrace_profile_pool_is_low(pool) && cpu_online(raw_smp_processor_id()))
+		irq_work_queue(raw_cpu_ptr(&refill_irq_work));
+}
+
+/* Interrupts are off, which spares all but an NMI from being refused. */
+static bool begin_taking(struct ftrace_profile_table *table)
+{
+	if (READ_ONCE(table->taking))
+		return false;
+
+	WRITE_ONCE(table->taking, true);
+	barrier();
+	return true;
+}
+
+static void end_taking(struct ftrace_profile_table *table)
+{
+	barrier();
+	WRITE_ONCE(table->taking, false);
+}
+
+static struct ftrace_profile_record *
+add_record(struct ftrace_profile_table *table, unsigned long ip)
+{
+	struct ftrace_profile_record *rec = ftrace_profile_pool_take(&table->record_pool);
+	unsigned int bucket = ftrace_profile_bucket_of(ip);
+
+	if (!rec)
+		return NULL;
+
+	rec->ip = ip;
+	rec->cpu = raw_smp_processor_id();
+	rec->next = table->hash[bucket];
+	/* A reader must find the record complete */
+	smp_store_release(&table->hash[bucket], rec);
+
+	return rec;
+}
+
+/**
+ * ftrace_profile_new_record - give a function its record on this CPU
+ * @table: this CPU's
+ * @ip: a function that a lookup has just missed
+ *
+ * Context: Any, with preemption disabled.
+ * Return: the record, or NULL with the drop counted.
+ */
+struct ftrace_profile_record *
+ftrace_profile_new_record(struct ftrace_profile_table *table, unsigned long ip)
+{
+	enum ftrace_profile_drop why = FTRACE_PROFILE_NESTED;
+	struct ftrace_profile_record *rec = NULL;
+	unsigned long flags;
+
+	raw_local_irq_save(flags);
+	if (begin_taking(table)) {
+		/* An interrupt may have added it since the lookup */
+		rec = ftrace_profile_find_record(table, ip) ?: add_record(table, ip);
+		why = FTRACE_PROFILE_NO_RECORD;
+		end_taking(table);
+	}
+
+	if (rec)
+		refill_if_low(&table->record_pool);
+	else
+		ftrace_profile_inc(&table->dropped[why]);
+	raw_local_irq_restore(flags);
+
+	return rec;
+}
+
+/**
+ * ftrace_profile_new_octave - take memory for a histogram
+ * @table: this CPU's
+ *
+ * Context: Any, with interrupts off.
+ * Return: a zeroed octave, or NULL.
+ */
+struct ftrace_profile_octave *ftrace_profile_new_octave(struct ftrace_profile_table *table)
+{
+	struct ftrace_profile_octave *octave;
+
+	if (!begin_taking(table))
+		return NULL;
+
+	octave = ftrace_profile_pool_take(&table->octave_pool);
+	end_taking(table);
+	if (octave)
+		refill_if_low(&table->octave_pool);
+
+	return octave;
+}
+
+static const char *save_name(unsigned long ip)
+{
+	char name[KSYM_SYMBOL_LEN];
+	struct saved_name *saved;
+	size_t size;
+
+	if (!kallsyms_lookup(ip, NULL, NULL, NULL, name))
+		return NULL;
+
+	size = strlen(name) + 1;
+	saved = kmalloc(struct_size(saved, name, size), GFP_KERNEL);
+	if (!saved)
+		return NULL;
+
+	list_add(&saved->list, &saved_names);
+	return memcpy(saved->name, name, size);
+}
+
+/* Keep the records of @ip, but not for the next function at that address. */
+static void retire_function(unsigned long ip)
+{
+	const char *name = save_name(ip) ?: "(unknown)";
+	struct ftrace_profile_record *rec;
+	int cpu;
+
+	for_each_possible_cpu(cpu) {
+		rec = ftrace_profile_find_record(per_cpu_ptr(&ftrace_profile_tables, cpu), ip);
+		if (rec) {
+			rec->name = name;
+			WRITE_ONCE(rec->ip, 0);
+		}
+	}
+}
+
+static void retire_module(struct ftrace_profile_table *table, struct module *mod, bool init_only)
+{
+	struct ftrace_profile_record *rec;
+
+	for (unsigned int bucket = 0; bucket < FTRACE_PROFILE_HASH_SIZE; bucket++) {
+		for (rec = ftrace_profile_bucket(table, bucket); rec; rec = rec->next) {
+			if (init_only ? within_module_init(rec->ip, mod) :
+					within_module(rec->ip, mod))
+				retire_function(rec->ip);
+		}
+	}
+}
+
+/**
+ * ftrace_profile_release_mod - name the records of text that is about to be freed
+ * @mod: whose text it is
+ * @init_only: whether it is just the init text
+ */
+void ftrace_profile_release_mod(struct module *mod, bool init_only)
+{
+	int cpu;
+
+	guard(mutex)(&ftrace_profile_records_lock);
+
+	for_each_possible_cpu(cpu) {
+		struct ftrace_profile_table *table = per_cpu_ptr(&ftrace_profile_tables, cpu);
+
+		if (table->hash)
+			retire_module(table, mod, init_only);
+		cond_resched();
+	}
+}
+
+/**
+ * ftrace_profile_records_init - have CPUs get their memory before they run
+ *
+ * Return: 0 or a negative error.
+ */
+int __init ftrace_profile_records_init(void)
+{
+	int state = cpuhp_setup_state_nocalls(CPUHP_BP_PREPARE_DYN, "trace/profile:prepare",
+					      prepare_cpu, NULL);
+
+	return min(state, 0);
+}

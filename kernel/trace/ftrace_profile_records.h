@@ -1,0 +1,196 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _FTRACE_PROFILE_RECORDS_H
+#define _FTRACE_PROFILE_RECORDS_H
+
+#include <linux/hash.h>
+#include <linux/limits.h>
+#include <linux/mutex.h>
+#include <linux/percpu.h>
+#include <linux/seqlock.h>
+#include <asm/local.h>
+
+#include "ftrace_profile.h"
+#include "ftrace_profile_pool.h"
+#include "trace_running_stats.h"
+
+#define FTRACE_PROFILE_HASH_BITS	11
+#define FTRACE_PROFILE_HASH_SIZE	BIT(FTRACE_PROFILE_HASH_BITS)
+
+/* Leaves room for nested interrupts that all find a count just below it */
+#define FTRACE_PROFILE_MAX_COUNT	(ULONG_MAX - 15)
+
+#define FTRACE_PROFILE_OCTAVE_BITS	3
+#define FTRACE_PROFILE_OCTAVE_SIZE	BIT(FTRACE_PROFILE_OCTAVE_BITS)
+
+/* Why a call is missing from the profile */
+enum ftrace_profile_drop {
+	FTRACE_PROFILE_NESTED,
+	FTRACE_PROFILE_NO_RECORD,
+	FTRACE_PROFILE_OVERRUN,
+	FTRACE_PROFILE_NEGATIVE,
+	FTRACE_PROFILE_OPTION_CHANGED,
+	FTRACE_PROFILE_NR_DROPS
+};
+
+/* The part of a histogram between two powers of two */
+struct ftrace_profile_octave {
+	struct ftrace_profile_octave	*next;
+	unsigned int			index;
+	u64				counts[FTRACE_PROFILE_OCTAVE_SIZE];
+};
+
+/**
+ * struct ftrace_profile_record - what one CPU knows of one function
+ * @next: in its hash bucket
+ * @ip: the function, or 0 once it is gone
+ * @name: of a function that is gone. Its records on all CPUs share the pointer.
+ * @hits: the entries
+ * @seq: lets readers copy @times and an octave. Only raw operations are safe
+ *	in a callback.
+ * @cpu: the only one that updates the record
+ * @updating: keeps a nested interrupt away from what @seq covers
+ * @clamped: a call came out below zero without the profiler's own time
+ * @times: of the completed calls
+ * @octaves: the histogram of @times, in no order
+ */
+struct ftrace_profile_record {
+	struct ftrace_profile_record	*next;
+	unsigned long			ip;
+	const char			*name;
+	local_t				hits;
+	seqcount_t			seq;
+	u16				cpu;
+	bool				updating;
+	bool				clamped;
+	struct running_stats		times;
+	struct ftrace_profile_octave	*octaves;
+};
+
+/**
+ * struct ftrace_profile_table - one CPU's profile
+ * @hash: its records, or NULL if the CPU has been given no memory
+ * @dropped: the calls that the records lack
+ * @own_time: what the callbacks have measured of themselves
+ * @own_calls: how many calls that was for
+ * @shared_fgraph: fgraph had another user during one of them
+ * @taking: keeps an NMI away from the pools and from changing @hash
+ * @record_pool: of struct ftrace_profile_record
+ * @octave_pool: of struct ftrace_profile_octave
+ */
+struct ftrace_profile_table {
+	struct ftrace_profile_record	**hash;
+	local_t				dropped[FTRACE_PROFILE_NR_DROPS];
+	u64				own_time;
+	u64				own_calls;
+	bool				shared_fgraph;
+	bool				taking;
+	struct ftrace_profile_pool	record_pool;
+	struct ftrace_profile_pool	octave_pool;
+};
+
+DECLARE_PER_CPU(struct ftrace_profile_table, ftrace_profile_tables);
+
+/* Keeps the tables' memory and the records' names. No lock nests inside it. */
+extern struct mutex ftrace_profile_records_lock;
+
+int ftrace_profile_records_start(bool histograms);
+int ftrace_profile_records_set_histograms(bool histograms);
+void ftrace_profile_records_stop(void);
+int __init ftrace_profile_records_init(void);
+
+struct ftrace_profile_record *
+ftrace_profile_new_record(struct ftrace_profile_table *table, unsigned long ip);
+struct ftrace_profile_octave *ftrace_profile_new_octave(struct ftrace_profile_table *table);
+
+/* The first record of a bucket, for any CPU to read on from */
+static inline struct ftrace_profile_record *
+ftrace_profile_bucket(struct ftrace_profile_table *table, unsigned int bucket)
+{
+	/* Pairs with the release in ftrace_profile_new_record() */
+	return table->hash ? smp_load_acquire(&table->hash[bucket]) : NULL;
+}
+
+static __always_inline unsigned int ftrace_profile_bucket_of(unsigned long ip)
+{
+	return hash_long(ip, FTRACE_PROFILE_HASH_BITS);
+}
+
+static __always_inline struct ftrace_profile_record *
+ftrace_profile_find_record(struct ftrace_profile_table *table, unsigned long ip)
+{
+	struct ftrace_profile_record *rec, **hash = table->hash;
+
+	if (unlikely(!hash))
+		return NULL;
+
+	for (rec = READ_ONCE(hash[ftrace_profile_bucket_of(ip)]); rec; rec = rec->next) {
+		if (likely(rec->ip == ip))
+			break;
+	}
+
+	return rec;
+}
+
+/* Returns NULL only after counting a drop. @table must be this CPU's. */
+static __always_inline struct ftrace_profile_record *
+ftrace_profile_get_record(struct ftrace_profile_table *table, unsigned long ip)
+{
+	return ftrace_profile_find_record(table, ip) ?: ftrace_profile_new_record(table, ip);
+}
+
+static __always_inline void ftrace_profile_inc(local_t *count)
+{
+	if (likely((unsigned long)local_read(count) < FTRACE_PROFILE_MAX_COUNT))
+		local_inc(count);
+}
+
+static inline unsigned long ftrace_profile_count(local_t *count)
+{
+	return min_t(unsigned long, local_read(count), FTRACE_PROFILE_MAX_COUNT);
+}
+
+static __always_inline struct ftrace_profile_record *
+ftrace_profile_add_hit(struct ftrace_profile_table *table, unsigned long ip)
+{
+	struct ftrace_profile_record *rec = ftrace_profile_get_record(table, ip);
+
+	if (likely(rec))
+		ftrace_profile_inc(&rec->hits);
+
+	return rec;
+}
+
+static inline struct running_stats ftrace_profile_copy_times(struct ftrace_profile_record *rec)
+{
+	struct running_stats times;
+	unsigned int seq;
+
+	do {
+		seq = raw_read_seqcount_begin(&rec->seq);
+		times = rec->times;
+	} while (read_seqcount_retry(&rec->seq, seq));
+
+	return times;
+}
+
+/* Returns false if the caller has interrupted an update of the same record. */
+static __always_inline bool ftrace_profile_begin_update(struct ftrace_profile_record *rec)
+{
+	/* An interrupt between the test and the store is over before we go on. */
+	if (unlikely(READ_ONCE(rec->updating)))
+		return false;
+
+	WRITE_ONCE(rec->updating, true);
+	barrier();
+	raw_write_seqcount_begin(&rec->seq);
+	return true;
+}
+
+static __always_inline void ftrace_profile_end_update(struct ftrace_profile_record *rec)
+{
+	raw_write_seqcount_end(&rec->seq);
+	barrier();
+	WRITE_ONCE(rec->updating, false);
+}
+
+#endif /* _FTRACE_PROFILE_RECORDS_H */

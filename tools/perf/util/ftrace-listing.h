@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_FTRACE_LISTING_H
+#define __PERF_FTRACE_LISTING_H
+
+#include <stdbool.h>
+#include <stdio.h>
+
+bool ftrace_listing__has_sort_key(const char *key);
+int ftrace_listing__print(FILE *out, char *text, const char *sort_key, bool json);
+
+#endif /* __PERF_FTRACE_LISTING_H */

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_FTRACE_PROFILER_H
+#define __PERF_FTRACE_PROFILER_H
+
+#include <stdbool.h>
+
+struct perf_ftrace;
+
+struct ftrace_profiler_options {
+	const char	*sort_key;
+	bool		json;
+};
+
+int perf_ftrace__run_profiler(struct perf_ftrace *ftrace,
+			      const struct ftrace_profiler_options *options,
+			      bool (*interrupted)(void));
+
+#endif /* __PERF_FTRACE_PROFILER_H */
