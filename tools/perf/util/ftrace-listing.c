@@ -17,7 +17,8 @@
 #include "debug.h"
 
 #define HEADER_LINES	2
-#define COLUMN_WIDTH	12
+#define COLUMN_WIDTH	11
+#define FLAGS_WIDTH	7
 
 /* A row has this many fields before its closing words. */
 #define NR_FIELDS	21
@@ -168,6 +169,7 @@ static void sort_rows(struct listing *listing, const char *key)
 
 static void print_table_row(FILE *out, struct row *row)
 {
+	int width = 0;
 	char *word;
 
 	for (size_t i = 0; i < ARRAY_SIZE(columns); i++) {
@@ -181,17 +183,18 @@ static void print_table_row(FILE *out, struct row *row)
 			fprintf(out, " %*" PRIu64, COLUMN_WIDTH, value);
 	}
 
-	fprintf(out, "   %s", row->name);
+	/* One field, so that the name is always the last */
+	fputs("   ", out);
 	while ((word = next_field(&row->words)))
-		fprintf(out, " (%s)", word);
-	fputc('\n', out);
+		width += fprintf(out, "%s%s", width ? "," : "", word);
+	fprintf(out, "%-*s   %s\n", max(FLAGS_WIDTH - width, 0), width ? "" : "-", row->name);
 }
 
 static void print_table(FILE *out, struct listing *listing)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(columns); i++)
 		fprintf(out, "%c%*s", i ? ' ' : '#', COLUMN_WIDTH, columns[i].title);
-	fputs("   Function\n", out);
+	fprintf(out, "   %-*s   Function\n", FLAGS_WIDTH, "Flags");
 
 	for (size_t i = 0; i < listing->nr_rows; i++)
 		print_table_row(out, &listing->rows[i]);
