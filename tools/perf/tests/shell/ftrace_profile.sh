@@ -138,8 +138,7 @@ with_other_settings() (
 	echo 2 > set_ftrace_notrace_pid
 	echo 5000000 > tracing_thresh
 	echo 0 > options/graph-time
-	cd /
-	"$@"
+	(cd "$OLDPWD"; "$@")
 )
 
 test_refusals() {
