@@ -8,15 +8,19 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
+#include <internal/xyarray.h>
 #include <linux/perf_event.h>
 
 #include "../perf-sys.h"
+#include "env.h"
 #include "evsel.h"
 #include "header.h"
 #include "pmu.h"
 #include "pmus.h"
+#include "stat.h"
 
 #define AFFECTED_FAMILY		0x19
 #define LAST_AFFECTED_MODEL	0x0f
@@ -26,7 +30,12 @@
 #define BRANCHES		0xc2
 #define BRANCH_MISSES		0xc3
 
-static bool cpu_is_affected(void)
+static bool model_is_affected(unsigned int family, unsigned int model)
+{
+	return family == AFFECTED_FAMILY && model <= LAST_AFFECTED_MODEL;
+}
+
+bool amd_erratum__affects_this_cpu(void)
 {
 	static int affected = -1;
 
@@ -35,11 +44,24 @@ static bool cpu_is_affected(void)
 		unsigned int family, model;
 
 		affected = cpuid && sscanf(cpuid, "AuthenticAMD-%u-%x", &family, &model) == 2 &&
-			   family == AFFECTED_FAMILY && model <= LAST_AFFECTED_MODEL;
+			   model_is_affected(family, model);
 		free(cpuid);
 	}
 
 	return affected;
+}
+
+/* Counts that are read from a file may be another machine's. */
+static bool counted_on_affected_cpu(const struct evsel *evsel)
+{
+	struct perf_env *env = evsel__env((struct evsel *)evsel);
+	unsigned int family, model;
+
+	if (!env || !env->cpuid)
+		return amd_erratum__affects_this_cpu();
+
+	return sscanf(env->cpuid, "AuthenticAMD,%u,%u", &family, &model) == 2 &&
+	       model_is_affected(family, model);
 }
 
 static bool is_core_event(const struct evsel *evsel)
@@ -73,7 +95,7 @@ static u64 event_select(const struct evsel *evsel)
 	}
 }
 
-/* True if this CPU has the erratum, and @evsel is one of its thirteen events. */
+/* True if @evsel is one of the thirteen events, on a CPU that has the erratum. */
 bool amd_erratum__affects(const struct evsel *evsel)
 {
 	switch (event_select(evsel)) {
@@ -83,7 +105,7 @@ bool amd_erratum__affects(const struct evsel *evsel)
 	case 0xd1:
 	case 0x1000000c7:
 	case 0x1000000d0:
-		return cpu_is_affected();
+		return counted_on_affected_cpu(evsel);
 	default:
 		return false;
 	}
@@ -132,9 +154,58 @@ const char *amd_erratum__why_no_correction(void)
 	return cause;
 }
 
+/* A kernel without the workaround says nothing. */
+static bool kernel_says_corrected(int fd)
+{
+	bool corrected = false;
+	char text[128];
+	FILE *fdinfo;
+
+	snprintf(text, sizeof(text), "/proc/self/fdinfo/%d", fd);
+	fdinfo = fopen(text, "r");
+	if (!fdinfo)
+		return false;
+
+	while (!corrected && fgets(text, sizeof(text), fdinfo))
+		corrected = !strcmp(text, "erratum:\tcorrected\n");
+
+	fclose(fdinfo);
+	return corrected;
+}
+
+/*
+ * Ask the kernel about a count that was just read. The answers add up over
+ * CPUs, threads and runs, until the statistics of @evsel are reset.
+ */
+void amd_erratum__read_verdict(struct evsel *evsel, int cpu_map_idx, int thread)
+{
+	struct perf_stat_evsel *stats = evsel->stats;
+	int *fd;
+
+	if (!amd_erratum__affects(evsel) || stats->any_uncorrected || !evsel->core.fd)
+		return;
+
+	fd = xyarray__entry(evsel->core.fd, cpu_map_idx, thread);
+	if (!fd || *fd < 0)
+		return;
+
+	if (kernel_says_corrected(*fd))
+		stats->any_corrected = true;
+	else
+		stats->any_uncorrected = true;
+}
+
 /* True unless the erratum is known to have left all of @evsel's count alone. */
 bool amd_erratum__may_be_high(const struct evsel *evsel)
 {
-	return amd_erratum__affects(evsel) &&
-	       (!amd_erratum__wants_exact(evsel) || amd_erratum__why_no_correction());
+	const struct perf_stat_evsel *stats = evsel->stats;
+
+	if (!amd_erratum__affects(evsel))
+		return false;
+
+	if (stats && stats->any_corrected && !stats->any_uncorrected)
+		return false;
+
+	/* Where the kernel could not be asked, its promise still holds. */
+	return !amd_erratum__wants_exact(evsel) || amd_erratum__why_no_correction();
 }

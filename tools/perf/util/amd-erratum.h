@@ -9,9 +9,11 @@
 
 struct evsel;
 
+bool amd_erratum__affects_this_cpu(void);
 bool amd_erratum__affects(const struct evsel *evsel);
 bool amd_erratum__wants_exact(const struct evsel *evsel);
 const char *amd_erratum__why_no_correction(void);
+void amd_erratum__read_verdict(struct evsel *evsel, int cpu_map_idx, int thread);
 bool amd_erratum__may_be_high(const struct evsel *evsel);
 
 #endif /* __PERF_AMD_ERRATUM_H */

@@ -1,0 +1,282 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Tell the user what AMD erratum 1292 and its workaround did to their events.
+ * See Documentation/arch/x86/amd-retire-erratum.rst.
+ */
+#include "amd-erratum-explain.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include <linux/kernel.h>
+#include <perf/threadmap.h>
+
+#include "amd-erratum.h"
+#include "counts.h"
+#include "debug.h"
+#include "evlist.h"
+#include "evsel.h"
+#include "pmu.h"
+#include "pmus.h"
+#include "session.h"
+#include "stat.h"
+
+#define MODE_FILE		"retire_erratum"
+#define MODE_PATH		"/sys/bus/event_source/devices/cpu/" MODE_FILE
+#define COUNTERS_BESIDE_PMC2	5
+
+/* perf stat --exact is a feature of its own, which a tree may lack. */
+#if __has_include("stat-exact.h")
+#define REMEDY			"perf stat --exact, or cpu/EVENT,exact=1/,"
+#else
+#define REMEDY			"cpu/EVENT,exact=1/"
+#endif
+
+/* @pmu does not know @term. If that is exact=1, replace @help by the reason. */
+void amd_erratum__explain_term(const struct perf_pmu *pmu, const char *term, char **help)
+{
+	if (!pmu->is_core || strcmp(term, "exact"))
+		return;
+
+	free(*help);
+	*help = strdup(amd_erratum__affects_this_cpu() ?
+		       "This CPU has AMD erratum 1292, but this kernel runs without the workaround that exact=1 asks for. Without the term, the count may be too high." :
+		       "exact=1 corrects AMD erratum 1292, which this CPU does not have. Leave the term out.");
+}
+
+static bool mode_is_strict(void)
+{
+	struct perf_pmu *pmu = perf_pmus__find_core_pmu();
+	char name[16];
+
+	return pmu && perf_pmu__scan_file(pmu, MODE_FILE, "%15s", name) == 1 &&
+	       !strcmp(name, "strict");
+}
+
+static bool is_sampling(const struct evsel *evsel)
+{
+	return evsel->core.attr.sample_period || evsel->core.attr.precise_ip;
+}
+
+static bool needs_pmc2(const struct evsel *evsel, bool strict)
+{
+	return amd_erratum__affects(evsel) && !is_sampling(evsel) &&
+	       (strict || amd_erratum__wants_exact(evsel));
+}
+
+static bool is_barred_from_pmc2(const struct evsel *evsel, bool strict)
+{
+	return amd_erratum__affects(evsel) && is_sampling(evsel) && strict;
+}
+
+/* @evsel was refused a place beside the members that come before it. */
+static int group_strerror(struct evsel *evsel, bool strict, char *msg, size_t size)
+{
+	int barred = is_barred_from_pmc2(evsel, strict);
+	struct evsel *pos;
+
+	if (!evsel->evlist)
+		return 0;
+
+	evlist__for_each_entry(evsel->evlist, pos) {
+		if (pos == evsel)
+			break;
+		if (!pos->supported || evsel__leader(pos) != evsel__leader(evsel))
+			continue;
+
+		barred += is_barred_from_pmc2(pos, strict);
+
+		if (!needs_pmc2(pos, strict) || !needs_pmc2(evsel, strict))
+			continue;
+
+		return scnprintf(msg, size,
+				 "%s and %s cannot share a group: only one counter corrects erratum 1292, and %s.",
+				 evsel__name(pos), evsel__name(evsel),
+				 strict ? "both need it while " MODE_PATH " is 'strict'" :
+					  "both need it for exact=1");
+	}
+
+	if (barred <= COUNTERS_BESIDE_PMC2)
+		return 0;
+
+	return scnprintf(msg, size,
+			 "%s does not fit its group: erratum 1292 leaves five counters to sample retire events while %s is 'strict'.",
+			 evsel__name(evsel), MODE_PATH);
+}
+
+/* Returns the length of the message, or 0 if the workaround is not the cause. */
+int amd_erratum__open_strerror(struct evsel *evsel, int err, char *msg, size_t size)
+{
+	struct perf_pmu *pmu = perf_pmus__find_core_pmu();
+	bool exact = amd_erratum__wants_exact(evsel);
+
+	if (!pmu || !perf_pmu__has_format(pmu, "exact"))
+		return 0;
+
+	if (err == EOPNOTSUPP && exact && amd_erratum__why_no_correction())
+		return scnprintf(msg, size,
+				 "%s: under a hypervisor, exact=1 needs the boot option amd_retire_erratum=auto, and bit 43 of PERF_CTL2 passed through; see 'dmesg | grep 1292'.",
+				 evsel__name(evsel));
+
+	if (err != EINVAL)
+		return 0;
+
+	if (exact && !amd_erratum__affects(evsel))
+		return scnprintf(msg, size,
+				 "%s: exact=1 is only for the retire events that erratum 1292 affects.",
+				 evsel__name(evsel));
+
+	if (exact && is_sampling(evsel))
+		return scnprintf(msg, size,
+				 "%s: exact=1 cannot sample: the counter that corrects erratum 1292 has no interrupt.",
+				 evsel__name(evsel));
+
+	return group_strerror(evsel, mode_is_strict(), msg, size);
+}
+
+/* Where prose can go without changing the shape of -x or -j output, if anywhere */
+static FILE *prose_stream(struct perf_stat_config *config)
+{
+	if (!config->csv_output && !config->json_output)
+		return config->output;
+
+	return fileno(config->output) == STDERR_FILENO ? NULL : stderr;
+}
+
+/* perf stat goes on without the event, and would only say "not supported". */
+void amd_erratum__print_refusal(struct perf_stat_config *config, struct evsel *evsel, int err)
+{
+	FILE *out = prose_stream(config);
+	char msg[BUFSIZ];
+
+	/* With -v, or with no other event, it gives the reason itself. */
+	if (verbose > 0 || evlist__first(evsel->evlist) == evlist__last(evsel->evlist))
+		return;
+
+	if (out && amd_erratum__open_strerror(evsel, err, msg, sizeof(msg)))
+		fprintf(out, "%s\n", msg);
+}
+
+/* What became of an event on its CPUs and threads */
+struct fate {
+	bool ran;
+	bool waited_in_vain;
+};
+
+static struct fate fate_of(struct evsel *evsel)
+{
+	/* With -I, evsel->counts has only the last interval. */
+	struct perf_counts *totals = evsel->prev_raw_counts ?: evsel->counts;
+	int nr_threads = perf_thread_map__nr(evsel->core.threads);
+	struct fate fate = {};
+
+	if (!evsel->supported || !totals)
+		return fate;
+
+	for (int cpu = 0; cpu < evsel__nr_cpus(evsel); cpu++) {
+		for (int thread = 0; thread < nr_threads; thread++) {
+			struct perf_counts_values *last = perf_counts(evsel->counts, cpu, thread);
+			struct perf_counts_values *total = perf_counts(totals, cpu, thread);
+
+			if (last->run || total->run)
+				fate.ran = true;
+			else if (last->ena || total->ena)
+				fate.waited_in_vain = true;
+		}
+	}
+
+	/* A task's event on a CPU that the task never used was not waiting. */
+	if (fate.ran && perf_thread_map__pid(evsel->core.threads, 0) != -1)
+		fate.waited_in_vain = false;
+
+	/* A pinned event does not wait: it fails, and cannot be read. */
+	if (evsel__leader(evsel)->core.attr.pinned && !fate.ran)
+		fate.waited_in_vain = true;
+
+	return fate;
+}
+
+static bool ran_uncorrected(struct evsel *evsel)
+{
+	return amd_erratum__may_be_high(evsel) && fate_of(evsel).ran;
+}
+
+static bool never_got_pmc2(struct evsel *evsel)
+{
+	return amd_erratum__affects(evsel) && fate_of(evsel).waited_in_vain &&
+	       needs_pmc2(evsel, mode_is_strict());
+}
+
+/* Metrics and cgroups open the same event several times. */
+static bool named_already(struct evsel *evsel, bool (*matches)(struct evsel *evsel))
+{
+	struct evsel *pos;
+
+	evlist__for_each_entry(evsel->evlist, pos) {
+		if (pos == evsel)
+			break;
+		if (!strcmp(evsel__name(pos), evsel__name(evsel)) && matches(pos))
+			return true;
+	}
+
+	return false;
+}
+
+/* Begin a note with the names of the events that match, if there are any. */
+static bool print_names(FILE *out, struct evlist *evlist, bool (*matches)(struct evsel *evsel))
+{
+	struct evsel *evsel;
+	int named = 0;
+
+	evlist__for_each_entry(evlist, evsel) {
+		if (matches(evsel) && !named_already(evsel, matches))
+			fprintf(out, "%s%s", named++ ? ", " : "Erratum 1292: ", evsel__name(evsel));
+	}
+
+	return named;
+}
+
+static void print_uncorrected(FILE *out, struct evlist *evlist)
+{
+	const char *obstacle;
+
+	if (!print_names(out, evlist, ran_uncorrected))
+		return;
+
+	obstacle = amd_erratum__why_no_correction();
+	fputs(" ran uncorrected and may be too high; ", out);
+	if (obstacle)
+		fprintf(out, "%s, so %s cannot correct that.\n", obstacle, REMEDY);
+	else
+		fprintf(out, "use %s for an exact count.\n", REMEDY);
+}
+
+/* perf.data does not keep what the kernel said. */
+static void print_recorded(FILE *out, struct evlist *evlist)
+{
+	if (print_names(out, evlist, ran_uncorrected))
+		fputs(" may be too high; the file does not say what was corrected.\n", out);
+}
+
+void amd_erratum__print_notes(struct perf_stat_config *config, struct evlist *evlist)
+{
+	struct perf_session *session = evlist__session(evlist);
+	FILE *out = prose_stream(config);
+
+	if (!out)
+		return;
+
+	if (session && perf_data__is_read(session->data)) {
+		print_recorded(out, evlist);
+		return;
+	}
+
+	print_uncorrected(out, evlist);
+
+	if (print_names(out, evlist, never_got_pmc2))
+		fputs(" waited in vain for the one counter that corrects it; another exact=1 or strict event, or a pinned one, had that counter.\n",
+		      out);
+}
