@@ -1,0 +1,70 @@
+# shellcheck shell=bash disable=SC2154
+# perf stat: its fixes, --exact and --confidence. perf is the same on every kernel.
+shell_tests=$root/tools/perf/tests/shell
+
+passes_on_host perf_test 'Run planning' 'Scaling error'
+for test in report command exact confidence scaled_hint; do
+	passes --icount --machine vermeer -- "$shell_tests/stat_$test.sh"
+done
+
+passes --icount -- "$root/tests/stat-machines" milan
+passes --icount --machine vermeer -- "$root/tests/stat-machines" vermeer
+passes --icount --machine milan-guest -- "$root/tests/stat-machines" uncorrectable
+passes --icount --stock -- "$root/tests/stat-machines" uncorrectable
+
+# Debian's perf marks its recordings as compressed, as ours did.
+older_recording_is_readable() {
+	guest -- /usr/bin/perf stat record -o old.data -e page-faults true 2>old.log
+	with_perf perf stat report -i old.data 2>new.log || printf 'not '
+	[[ $(awk '/page-faults/ && !n++ { print $1 }' old.log) == \
+	   $(awk '$2 == "page-faults" { print $1 }' new.log) ]] || printf 'not '
+	printf 'ok 1 an older recording is readable\n1..1\n'
+}
+judge pass older_recording_is_readable
+
+# Real programs: each retire event, counted alone twice on vermeer, and with --exact on milan.
+# The guest's clock and addresses are fixed, so the two runs alone seldom differ at all.
+cat >retire-events.sh <<'END'
+set -e
+seq 20000 >/tmp/numbers
+query='create table t(a, b);
+	with recursive n(i) as (select 1 union all select i + 1 from n where i < 2000)
+	insert into t select i, i * i % 1009 from n;
+	create index by_b on t(b);
+	select count(*), sum(x.a) from t x join t y on x.b = y.a;'
+
+count() {
+	for program in gzip sqlite3; do
+		[[ $program == gzip ]] && args=(-c /tmp/numbers) || args=(:memory: "$query")
+		env -i "$(command -v perf)" stat --all-user -x, -o /tmp/out "$@" -- \
+			"$(command -v $program)" "${args[@]}" >/dev/null
+		awk -F, -v program=$program '$3 { print program ":" $3, $1 }' /tmp/out
+	done
+}
+
+events=(rc0 rc1 rc2 rc3 rc4 rc5 rc8 rc9 rca rcc rd1 r1000000c7 r1000000d0)
+if [[ $1 == alone ]]; then
+	for event in "${events[@]}" "${events[@]}"; do
+		count -e "$event"
+	done
+else
+	count --exact -e "$(IFS=,; echo "${events[*]}")"
+fi
+END
+
+exact_is_as_alone_without_the_erratum() {
+	guest --icount --cpus 1 --machine vermeer -- bash retire-events.sh alone >alone
+	guest --icount --cpus 1 -- bash retire-events.sh exact >exact
+	awk 'FILENAME == "alone" {
+		if (!($1 in low) || $2 < low[$1]) low[$1] = $2
+		if ($2 > high[$1]) high[$1] = $2
+		next
+	}
+	{
+		spread = high[$1] - low[$1]
+		good = $2 > 0 && $2 >= low[$1] - spread && $2 <= high[$1] + spread
+		print (good ? "ok" : "not ok"), FNR, $1, "is", $2 "; alone,", low[$1], "to", high[$1]
+	}
+	END { print "1..26" }' alone exact
+}
+judge pass exact_is_as_alone_without_the_erratum

@@ -1,0 +1,252 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Intervals for scaled counts, on readings whose truth is known. The draws are
+ * seeded, so the results are the same every time.
+ */
+#include <math.h>
+#include <stdlib.h>
+#include <linux/compiler.h>
+#include <linux/kernel.h>
+
+#include "debug.h"
+#include "scaling-error.h"
+#include "tests.h"
+
+#define TURN		1000
+#define BATCH		(10 * TURN)
+#define NR_BATCHES	11
+
+/* Student's quantiles for 95% and 10 and 20 degrees of freedom */
+#define T_10		2.228139
+#define T_20		2.085963
+
+#define NR_EVENTS	12
+#define NR_COUNTERS	6
+#define NR_TURNS	500
+#define TURNS_PER_READ	13
+#define NR_RUNS		400
+
+struct batch {
+	u64 count;
+	u64 running;
+};
+
+static const struct batch uneven[NR_BATCHES] = {
+	{ 5200, 5000 }, { 3900, 4000 }, { 6600, 6000 }, { 4400, 5000 }, { 3100, 3000 },
+	{ 7300, 7000 }, { 4800, 5000 }, { 5900, 6000 }, { 4500, 4000 }, { 4700, 5000 },
+	{ 5000, 5000 },
+};
+
+/* Each batch is read @reads times. */
+static void add_batches(struct scaling_error *error, const struct batch *batches, int nr,
+			int reads)
+{
+	struct scaling_reading reading = { 7, 7, 7 };
+	struct scaling_series series;
+
+	scaling_series__begin(&series, reading, TURN);
+	for (int i = 0; i < nr * reads; i++) {
+		reading.count += batches[i / reads].count / reads;
+		reading.enabled += BATCH / reads;
+		reading.running += batches[i / reads].running / reads;
+		scaling_series__add(&series, reading);
+	}
+	scaling_error__add_series(error, &series);
+}
+
+static enum scaling_verdict verdict_of(const struct batch *batches, int nr, int reads)
+{
+	struct scaling_error error = {};
+	double low, high;
+
+	add_batches(&error, batches, nr, reads);
+	return scaling_error__interval(&error, 95, &low, &high);
+}
+
+static int test__quantiles(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
+{
+	static const struct {
+		double level;
+		int degrees;
+		double t;
+	} table[] = {
+		{ 50, 1, 1.000 }, { 95, 1, 12.706 }, { 95, 2, 4.303 }, { 90, 3, 2.353 },
+		{ 99, 4, 4.604 }, { 95, 9, 2.262 }, { 95, 10, T_10 }, { 99.9, 15, 4.073 },
+		{ 95, 20, T_20 }, { 99, 30, 2.750 }, { 95, 120, 1.980 }, { 95, 1000, 1.962 },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(table); i++) {
+		double t = student_t__quantile(table[i].level, table[i].degrees);
+
+		pr_debug("%g%%, %d degrees: %f\n", table[i].level, table[i].degrees, t);
+		TEST_ASSERT_VAL("not the table's value", fabs(t - table[i].t) < 0.0005);
+	}
+
+	return TEST_OK;
+}
+
+static int test__definition(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
+{
+	double count = 0, running = 0, squares = 0, rate, estimate, deviation, low, high;
+	struct scaling_error one = {}, two = {};
+
+	for (int i = 0; i < NR_BATCHES; i++) {
+		count += uneven[i].count;
+		running += uneven[i].running;
+	}
+	rate = count / running;
+	for (int i = 0; i < NR_BATCHES; i++)
+		squares += pow(uneven[i].count - rate * uneven[i].running, 2);
+
+	estimate = rate * NR_BATCHES * BATCH;
+	deviation = NR_BATCHES * BATCH / running * sqrt(squares * NR_BATCHES / (NR_BATCHES - 1));
+
+	/* Ten reads within a batch tell no more than one. */
+	add_batches(&one, uneven, NR_BATCHES, /*reads=*/10);
+	TEST_ASSERT_EQUAL("verdict", scaling_error__interval(&one, 95, &low, &high),
+			  SCALING_INTERVAL);
+	TEST_ASSERT_VAL("low", fabs(estimate - T_10 * deviation - rate * TURN - low) < 0.01);
+	TEST_ASSERT_VAL("high", fabs(estimate + T_10 * deviation + rate * TURN - high) < 0.01);
+
+	/* Two CPUs add their variances and their degrees of freedom. */
+	add_batches(&two, uneven, NR_BATCHES, /*reads=*/1);
+	scaling_error__add(&two, &one);
+	scaling_error__interval(&two, 95, &low, &high);
+	TEST_ASSERT_VAL("the sum",
+			fabs(2 * (estimate + rate * TURN) + T_20 * M_SQRT2 * deviation - high) < 0.01);
+
+	scaling_error__interval(&one, 100 - 1e-10, &low, &high);
+	TEST_ASSERT_VAL("below what was counted", low == count);
+	return TEST_OK;
+}
+
+static int test__reasons(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
+{
+	struct scaling_error error = {};
+	struct batch batches[20];
+	int nr = ARRAY_SIZE(batches);
+	double low, high;
+
+	for (int i = 0; i < nr; i++)
+		batches[i] = (struct batch) { 5000, 5000 };
+
+	TEST_ASSERT_EQUAL("steady", verdict_of(batches, nr, 1), SCALING_INTERVAL);
+	TEST_ASSERT_EQUAL("short", verdict_of(batches, 9, 1), SCALING_FEW_TURNS);
+	TEST_ASSERT_EQUAL("short, read often", verdict_of(batches, 9, 10), SCALING_FEW_TURNS);
+
+	add_batches(&error, batches, nr, 1);
+	add_batches(&error, batches, 1, 1);
+	TEST_ASSERT_EQUAL("one thread of little weight is short",
+			  scaling_error__interval(&error, 95, &low, &high), SCALING_INTERVAL);
+	add_batches(&error, batches, 5, 1);
+	TEST_ASSERT_EQUAL("threads of much weight are short",
+			  scaling_error__interval(&error, 95, &low, &high), SCALING_FEW_TURNS);
+
+	batches[3].count = 6000;
+	TEST_ASSERT_EQUAL("a bump", verdict_of(batches, nr, 1), SCALING_INTERVAL);
+	batches[3].count = 50000;
+	TEST_ASSERT_EQUAL("a burst", verdict_of(batches, nr, 1), SCALING_BURST);
+
+	for (int i = 0; i < nr; i++)
+		batches[i].count = i % 4 == 0;
+	TEST_ASSERT_EQUAL("rare", verdict_of(batches, nr, 1), SCALING_FEW_EVENTS);
+
+	for (int i = 0; i < nr; i++)
+		batches[i] = i < 14 ? (struct batch) { 5000, 5000 } : (struct batch) {};
+	TEST_ASSERT_EQUAL("starved", verdict_of(batches, nr, 1), SCALING_STARVED);
+	return TEST_OK;
+}
+
+static u64 steady(int turn __maybe_unused, unsigned short *seed)
+{
+	return 1000 + nrand48(seed) % 100;
+}
+
+static u64 phased(int turn, unsigned short *seed __maybe_unused)
+{
+	return turn / 125 % 2 ? 2000 : 500;
+}
+
+static u64 bursty(int turn __maybe_unused, unsigned short *seed)
+{
+	return nrand48(seed) % 10 ? 100 : 5000;
+}
+
+static u64 resonant(int turn, unsigned short *seed __maybe_unused)
+{
+	return turn % NR_EVENTS < NR_COUNTERS ? 2000 : 100;
+}
+
+/* Event 0 takes each place in the queue once a cycle, in random order. */
+static bool interval_holds_truth(u64 (*load)(int turn, unsigned short *seed),
+				 unsigned short *seed, double *radius)
+{
+	struct scaling_reading reading = {};
+	struct scaling_error error = {};
+	struct scaling_series series;
+	int turns_left = 0;
+	double low, high;
+	u64 truth = 0;
+
+	scaling_series__begin(&series, reading, TURN);
+	for (int turn = 0; turn < NR_TURNS; turn++) {
+		u64 events = load(turn, seed);
+
+		if (turn % NR_EVENTS == 0)
+			turns_left = NR_COUNTERS;
+
+		truth += events;
+		reading.enabled += TURN;
+		if (nrand48(seed) % (NR_EVENTS - turn % NR_EVENTS) < turns_left) {
+			turns_left--;
+			reading.count += events;
+			reading.running += TURN;
+		}
+
+		if (turn % TURNS_PER_READ == 0 || turn == NR_TURNS - 1)
+			scaling_series__add(&series, reading);
+	}
+
+	scaling_error__add_series(&error, &series);
+	if (scaling_error__interval(&error, 95, &low, &high) != SCALING_INTERVAL)
+		return false;
+
+	*radius += (high - low) / 2 / truth / NR_RUNS;
+	return low <= truth && truth <= high;
+}
+
+static int test__coverage(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
+{
+	static const struct {
+		u64 (*load)(int turn, unsigned short *seed);
+		double max_radius;
+	} loads[] = { { steady, 0.01 }, { phased, 0.25 }, { bursty, 0.4 }, { resonant, 0.15 } };
+	unsigned short seed[3] = { 1, 2, 9 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(loads); i++) {
+		double radius = 0;
+		int held = 0;
+
+		for (int run = 0; run < NR_RUNS; run++)
+			held += interval_holds_truth(loads[i].load, seed, &radius);
+
+		pr_debug("load %zu: %d of %d hold, radius %.3f\n", i, held, NR_RUNS, radius);
+		TEST_ASSERT_VAL("too many miss", held >= 0.92 * NR_RUNS);
+		TEST_ASSERT_VAL("too wide", radius <= loads[i].max_radius);
+	}
+
+	return TEST_OK;
+}
+
+static struct test_case tests__scaling_error[] = {
+	TEST_CASE("Student's quantiles", quantiles),
+	TEST_CASE("The interval is that of the definition", definition),
+	TEST_CASE("Reasons for no interval", reasons),
+	TEST_CASE("A 95% interval holds the truth at least 92% of the time", coverage),
+	{ .name = NULL, }
+};
+
+struct test_suite suite__scaling_error = {
+	.desc = "Scaling error",
+	.test_cases = tests__scaling_error,
+};

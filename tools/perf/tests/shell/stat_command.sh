@@ -1,0 +1,36 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# perf stat times a command and keeps its status
+# shellcheck disable=SC2016,SC2317 source-path=SCRIPTDIR
+
+# shellcheck source=lib/stat_checks.sh
+. "$(dirname "$0")"/lib/stat_checks.sh
+
+duration_covers_the_command() {
+	local start
+
+	start=$(date +%s%N)
+	perf stat -x, -o out -e duration_time,page-faults -- sh -c 'sleep 0.2'
+	holds "$(field 1 duration_time) >= 2e8"
+	holds "$(field 1 duration_time) <= $(date +%s%N) - $start"
+}
+
+cpu_times_are_the_commands() {
+	perf stat -o out -e user_time,system_time -- \
+		bash -c 'for ((i = 0; i < 5000; i++)); do : < /dev/null; done'
+	same "$(awk '/(user|system)_time/ { printf "%.6f ", $1 / 1e9 }' out)" \
+		"$(awk '/seconds (user|sys)/ { printf "%.6f ", $1 }' out)"
+}
+
+cpus_utilized_is_a_number() {
+	perf stat -o out -M CPUs_utilized true
+	lines 1 '# +[0-9]+\.[0-9] CPUs' out
+}
+
+# The command's end cuts the delay short.
+early_failure_is_kept() {
+	stat_exits 3 -D 60000 -e page-faults -- sh -c 'sleep 0.2; exit 3'
+}
+
+run_checks duration_covers_the_command cpu_times_are_the_commands cpus_utilized_is_a_number \
+	early_failure_is_kept

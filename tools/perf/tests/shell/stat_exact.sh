@@ -1,0 +1,108 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# perf stat --exact (exclusive)
+# shellcheck disable=SC2016,SC2154,SC2317 source-path=SCRIPTDIR
+
+# shellcheck source=lib/stat_checks.sh
+. "$(dirname "$0")"/lib/stat_checks.sh
+
+announced() {
+	sed -n '1s/^Exact counts take \([0-9]*\) run.*/\1/p' err
+}
+
+every_event_has_a_whole_run() {
+	stat_exits 0 --exact -x, -o out -e "$crowd" --pre 'echo pre >> log' \
+		--post 'echo post >> log' -- sh -c 'echo run >> log'
+	lines 34 '^[1-9][0-9]*,,cycles:u,[0-9]+,100.00,' out
+	holds "$(announced) > 1"
+	same "$(paste -sd, log)" "$(repeat "$(announced)" pre,run,post)"
+}
+
+equal_events_share_a_counter() {
+	stat_exits 0 --exact -x, -o out -e "$(repeat 40 cycles:u)" true
+	same "$(announced)" 1
+	lines 40 "^$(field 1 cycles),,cycles:u,[0-9]+,100.00," out
+}
+
+repeats_repeat_every_run() {
+	stat_exits 0 --exact -r 2 -j -o out -e "$crowd" -- sh -c 'echo run >> log'
+	lines $((2 * $(announced))) run log
+	lines 34 '"variance" : .*"pcnt-running" : 100.00' out
+}
+
+# Only the first run is slow.
+times_are_the_first_runs() {
+	stat_exits 0 --exact -o out -e "$crowd,duration_time" -- \
+		sh -c '[ -e seen ] || { : > seen; sleep 2; }'
+	holds "$(awk '/time elapsed/ { print $1 }' out) >= 1.9"
+	holds "$(awk '/duration_time/ { print $1 }' out) >= 1.9e9"
+}
+
+json_on_standard_error_stays_json() {
+	stat_exits 0 --exact -j -e "$crowd" true
+	lines 0 '^[^{]' err
+}
+
+failed_run_is_the_last() {
+	stat_exits 7 --exact -r 3 -x, -o out -e "$crowd" -- \
+		sh -c 'echo run >> log; [ ! -e seen ] || exit 7; : > seen'
+	lines 2 run log
+	lines 1 '^Stopped at run 2 of [0-9]+: it failed with status 7' err
+	holds "$(field 1 cycles) > 0"
+}
+
+killed_run_is_the_last() {
+	stat_exits 137 --exact -x, -o out -e "$crowd" -- sh -c 'echo run >> log; kill -KILL $$'
+	lines 1 run log
+	grep '^<not counted>' out
+}
+
+# The command survives the interrupt. perf ends with a status or a signal that says so.
+interrupted_run_is_the_last() {
+	stat_exits 130 --exact -e "$crowd" -- sh -c 'echo run >> log; kill -INT $PPID'
+	lines 1 run log
+}
+
+failed_hook_is_a_failure() {
+	stat_exits 4 --exact -e "$crowd" --pre 'exit 4' -- sh -c 'echo run >> log'
+	[ ! -e log ]
+}
+
+input_file_is_rewound() {
+	printf 'skipped\nline\n' > input
+	{ read -r && stat_exits 0 --exact -e "$crowd" -- sh -c 'cat >> log'; } < input
+	same "$(paste -sd, log)" "$(repeat "$(announced)" line)"
+}
+
+input_pipe_matters_only_if_read() {
+	stat_exits 0 --exact -e "$crowd" true < <(echo line)
+	stat_exits 1 --exact -e "$crowd" cat < <(echo line)
+	lines 1 '^Stopped at run 1 of .*standard input' err
+}
+
+oversized_group_is_named_unless_weak() {
+	stat_exits 1 --exact -e "{$(repeat 40 cycles:u)},page-faults" true
+	lines 1 '^Not exact: cycles:u: the group does not fit' err
+	lines 1 '^ +[1-9][0-9]* +page-faults' err
+	stat_exits 0 --exact -e "{$(repeat 40 cycles:u)}:W" true
+}
+
+unsupported_event_is_named() {
+	stat_exits 1 --exact -e page-faults,software/config=9999,name=absent/ true
+	lines 1 '^Not exact: absent.*: the kernel refused' err
+}
+
+impossible_options_are_refused() {
+	refused 'needs a command' --exact
+	refused 'cannot be used with -I' --exact -I 100 true
+	refused 'cannot be used with --timeout' --exact --timeout 100 true
+	refused 'with perf stat record' record --exact true
+	[ ! -e perf.data ]
+}
+
+need_counters
+run_checks every_event_has_a_whole_run equal_events_share_a_counter repeats_repeat_every_run \
+	times_are_the_first_runs json_on_standard_error_stays_json failed_run_is_the_last \
+	killed_run_is_the_last interrupted_run_is_the_last failed_hook_is_a_failure \
+	input_file_is_rewound input_pipe_matters_only_if_read oversized_group_is_named_unless_weak \
+	unsupported_event_is_named impossible_options_are_refused

@@ -1,0 +1,28 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# perf stat says when counts are scaled (exclusive)
+# shellcheck disable=SC2154,SC2317 source-path=SCRIPTDIR
+
+# shellcheck source=lib/stat_checks.sh
+. "$(dirname "$0")"/lib/stat_checks.sh
+
+hint='scaled estimates.*--exact.*--confidence'
+spin=(perf test -w noploop 0.3)
+
+text_gains_one_line() {
+	perf stat -e "$crowd" -- "${spin[@]}" 2> err
+	lines 1 "$hint" err
+	perf stat -I 100 -e "$crowd" -- "${spin[@]}" 2> err
+	lines 1 "^# .*$hint" err
+}
+
+nothing_else_does() {
+	perf stat -e page-faults true 2> err
+	perf stat -x, -e "$crowd" -- "${spin[@]}" 2>> err
+	perf stat -j -e "$crowd" -- "${spin[@]}" 2>> err
+	lines 0 "$hint|trust" err
+	lines 34 '^([^,]*,){6}[^,]*$' <(grep -v '^{' err)
+}
+
+need_counters
+run_checks text_gains_one_line nothing_else_does

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_STAT_EXACT_H
+#define __PERF_STAT_EXACT_H
+
+#include <stdbool.h>
+
+struct evlist;
+struct perf_stat_config;
+struct stat_exact;
+struct target;
+
+/* Runs the command once, and reads the events that the evlist holds. */
+typedef int (*stat_run_t)(int argc, const char **argv, int run_idx);
+
+int stat_exact__check_options(struct perf_stat_config *config, struct target *target,
+			      struct evlist *evlist, int argc);
+struct stat_exact *stat_exact__new(struct perf_stat_config *config, struct target *target,
+				   struct evlist *evlist, bool forever);
+void stat_exact__delete(struct stat_exact *exact);
+
+int stat_exact__run(struct stat_exact *exact, stat_run_t run_once, int argc, const char **argv,
+		    int run_idx);
+void stat_exact__interrupt(int signo);
+bool stat_exact__all_exact(struct stat_exact *exact);
+int stat_exact__conclude(struct stat_exact *exact, int status);
+
+#endif /* __PERF_STAT_EXACT_H */
