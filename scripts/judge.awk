@@ -1,6 +1,7 @@
 # Reads the (K)TAP of one run and prints PASS, FAIL or SKIP for each test.
 #   expect   "pass", or "fail": only tests named *as_stock* may pass, and must
 #   SKIPS    in the environment: the names that may be skipped, as a regex
+#   RIGHT_ON_STOCK   likewise: more names that count as *as_stock*, on this base
 #   status   the run's exit status
 # run_kselftest.sh nests a program's output behind "# ", and KUnit by indenting.
 
@@ -15,6 +16,8 @@ function check_plan(depth) {
 	delete planned[depth]
 	seen[depth] = 0
 }
+
+BEGIN { as_stock = "as_stock" (ENVIRON["RIGHT_ON_STOCK"] == "" ? "" : "|" ENVIRON["RIGHT_ON_STOCK"]) }
 
 {
 	match($0, /^(# |    )*/)
@@ -46,7 +49,7 @@ line ~ /^(not )?ok [0-9]+/ {
 	if (name ~ /# (SKIP|XFAIL)/) {
 		allowed = ENVIRON["SKIPS"] != "" && name ~ ENVIRON["SKIPS"]
 		verdict(allowed ? "SKIP" : "FAIL", name)
-	} else if (expect == "pass" || name ~ /as_stock/) {
+	} else if (expect == "pass" || name ~ as_stock) {
 		verdict(ok ? "PASS" : "FAIL", name)
 	} else if (ok) {
 		verdict("FAIL", name ": passes on stock, so it shows nothing")

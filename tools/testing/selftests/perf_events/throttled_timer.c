@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A clock that leaves its CPU while throttled must take its timer along. One
+ * that stays armed can expire there while another CPU is starting it.
+ */
+#define _GNU_SOURCE
+
+#include <signal.h>
+
+#include "sampler_workloads.h"
+
+#define TIMER_LIST	"/proc/timer_list"
+
+static int armed_clock_timers(struct __test_metadata *_metadata)
+{
+	FILE *file = fopen(TIMER_LIST, "r");
+	char line[256];
+	int armed = 0;
+
+	if (!file)
+		skip_test(TIMER_LIST ": %s", strerror(errno));
+	while (fgets(line, sizeof(line), file))
+		armed += !!strstr(line, "perf_swevent_hrtimer");
+	fclose(file);
+
+	return armed;
+}
+
+FIXTURE(clock) {};
+
+FIXTURE_VARIANT(clock) {
+	enum source source;
+};
+
+FIXTURE_VARIANT_ADD(clock, cpu) { CPU_CLOCK };
+FIXTURE_VARIANT_ADD(clock, task) { TASK_CLOCK };
+
+FIXTURE_SETUP(clock)
+{
+}
+
+FIXTURE_TEARDOWN(clock)
+{
+}
+
+/* The leader counts nanoseconds run, so the hit at switch-out always throttles it. */
+TEST_F(clock, no_timer_stays_behind_a_throttled_group)
+{
+	struct perf_event_attr clock = source_attr(_metadata, variant->source, 100 * NSEC_PER_SEC);
+	struct perf_event_attr leader = source_attr(_metadata, TRACEPOINT, 2);
+	int before = armed_clock_timers(_metadata);
+	struct sampler sampler;
+	pid_t child;
+
+	child = fork();
+	ASSERT_LE(0, child);
+	if (!child) {
+		raise(SIGSTOP);
+		cause_events(CPU_CLOCK, NSEC_PER_SEC / 100);
+		raise(SIGSTOP);
+		_exit(0);
+	}
+	ASSERT_EQ(child, waitpid(child, NULL, WUNTRACED));
+
+	leader.config = tracepoint_id(_metadata, TRACE_EVENTS "sched/sched_stat_runtime/id");
+	leader.sample_type = 0;
+	sampler_open(_metadata, &sampler, &leader, child, -1);
+	sampler.may_throttle = true;
+	clock.disabled = 0;
+	ASSERT_LE(0, syscall(__NR_perf_event_open, &clock, child, -1, sampler.fd, 0));
+	sampler_start(_metadata, &sampler);
+
+	kill(child, SIGCONT);
+	ASSERT_EQ(child, waitpid(child, NULL, WUNTRACED));
+	/* The child has said that it stops, but may not be off its CPU yet. */
+	usleep(20000);
+	EXPECT_EQ(before, armed_clock_timers(_metadata));
+
+	sampler_stop(_metadata, &sampler);
+	EXPECT_LT(0, sampler.nr_throttles);
+	sampler_close(&sampler);
+	kill(child, SIGKILL);
+	waitpid(child, NULL, 0);
+}
+
+TEST_HARNESS_MAIN
