@@ -31,6 +31,14 @@ patches_of() {
 	done
 }
 
+# The patch files of other series that these build on.
+needs_of() {
+	local name patch
+
+	for name; do patches_of "$name"; done | xargs -rd'\n' sed -n 's/^Needs: //p' | sort -u |
+		while read -r patch; do echo "$root/patches/$patch"; done
+}
+
 # Each reads patch files' names, and lists the files that they bring or change.
 added_by() { xargs -rd'\n' sed -n 's/^Adds: //p'; }
 changed_by() { xargs -rd'\n' sed -n 's|^+++ b/\([^\t]*\).*|\1|p' | sort -u; }
@@ -49,18 +57,22 @@ start_repo() {
 	scratch_git tag base
 }
 
-# message_of SERIES PATCH: an override has only a note, for its original's changelog.
+# message_of PATCH: an override has only a note, for its original's changelog.
 message_of() {
-	local original=$root/patches/$1/${2##*/}
+	local name original
 
+	for name in "${all_series[@]}"; do
+		[[ ! -f $root/patches/$name/${1##*/} ]] || original=$root/patches/$name/${1##*/}
+	done
 	sed -e '1s/^Subject: //' -e '/^\(Assisted-by: \|---$\)/,$d' "$original"
 	[[ $BASE == "$default_base" ]] || echo "[ Any figures above were measured on $default_base. ]"
-	[[ $2 == "$original" ]] || sed -e 1,2d -e '/^---$/,$d' "$2"
+	[[ $1 == "$original" ]] || sed -e 1,2d -e '/^---$/,$d' "$1"
 	echo
 	sed -n '/^---$/q; /^Assisted-by: /,$p' "$original"
 }
 
-commit_series() {
+# Reads patch files' names, and commits each.
+commit_patches() {
 	local patch why signoff=()
 
 	[[ ${SIGNOFF:-} != 1 ]] || signoff=(--signoff)
@@ -71,6 +83,6 @@ commit_series() {
 					/FAILED at/ { print file ": " $0; exit }' <<<"$why")"
 		added_by <<<"$patch" | (cd "$root" && xargs -rd'\n' cp --parents -t "$repo")
 		scratch_git add -f .
-		message_of "$1" "$patch" | scratch_git commit -q "${signoff[@]}" --cleanup=whitespace -F -
-	done < <(patches_of "$1")
+		message_of "$patch" | scratch_git commit -q "${signoff[@]}" --cleanup=whitespace -F -
+	done
 }

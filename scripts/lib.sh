@@ -6,7 +6,7 @@ set -euo pipefail
 root=$(dirname "$(dirname "$(realpath "${BASH_SOURCE[0]}")")")
 cache=$(realpath -m "${XDG_CACHE_HOME:-$HOME/.cache}/truecount")
 default_base=7.3
-all_series=(amd ftrace sampling)
+all_series=(amd counting ftrace sampling)
 
 # An outer make's flags and variables must not reach kbuild.
 unset MAKEFLAGS MAKELEVEL MFLAGS

@@ -51,6 +51,12 @@ build_place() {
 		>>"$lint/unresolved"
 }
 
+# The mails of other series that this one builds on, found by a file that each adds.
+mails_needed_by() {
+	sed -n 's/^Needs: /patches\//p' "patches/$1"/*.patch | sort -u |
+		xargs -rn1 sed -n '/^Adds: /{s//+++ b\//p;q}' | grep -lxFf - "$lint"/mail/*/*.patch || true
+}
+
 # Each series alone, built after every patch; then all of them together.
 check_series() {
 	local tree=$lint/tree name mail
@@ -71,6 +77,7 @@ check_series() {
 	for name in "${all_series[@]}"; do
 		"${git[@]}" reset -q --hard base
 		: >"$lint/unresolved"
+		mails_needed_by "$name" | xargs -rd'\n' "${git[@]}" am -q
 		for mail in "$lint/mail/$name"/*.patch; do
 			[[ $mail != *cover-letter.patch ]] || continue
 			echo "${mail#"$lint"/}"

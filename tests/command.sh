@@ -118,6 +118,24 @@ test_apply_patches_a_plain_tree_once() {
 	refuses 'holds part' truecount apply 'a tree'
 }
 
+test_apply_takes_the_series_in_any_order() {
+	local name
+
+	pristine_tree tree
+	truecount apply tree counting
+	[[ $BASE != "$default_base" || -f tree/tools/perf/util/amd-erratum.c ]]
+	[[ ! -e tree/arch/x86/events/amd/retire.h ]]
+	for name in sampling ftrace amd; do
+		truecount apply tree $name | grep "^Applied $name"
+	done
+	same_as_tested tree
+
+	pristine_tree other
+	truecount apply other amd
+	truecount apply other
+	same_as_tested other
+}
+
 test_apply_commits_to_a_git_tree() {
 	pristine_git_tree tree
 	echo >>tree/kernel/trace/ftrace.c

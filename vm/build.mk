@@ -152,15 +152,16 @@ $(work)/kselftest/built: $(sums)/selftests
 	rm -rf $(@D)
 	$(step) - "Building the selftests" selftests-$(BASE) 1200 sh -ec '$(kbuild) headers; \
 		$(submake) -C $(src)/tools/testing/selftests O=$(obj) FORCE_TARGETS=1 \
-		TARGETS="ftrace perf_events $(if $(wildcard tools/testing/selftests/pmu),pmu)" \
+		TARGETS="ftrace perf_events perf_events/counting pmu" \
 		KSFT_INSTALL_PATH=$(@D) install'
 	touch $@
 
 program_sources := $(wildcard demo/*.[cS] bench/*.c tests/*.c)
+program_headers := $(wildcard demo/*.h bench/*.h tests/*.h tools/testing/selftests/perf_events/counting/*.h)
 program_source = $(filter %/$*.c %/$*.S,$(program_sources))
 
 $(cache)/sums/programs/%: FORCE
-	cat $(program_source) $(wildcard demo/*.h bench/*.h tests/*.h) | sha1sum | $(update)
+	cat $(program_source) $(program_headers) | sha1sum | $(update)
 
 # A program in assembly stands alone, so that all of its instructions are known.
 $(cache)/bin/%: $(cache)/sums/programs/%

@@ -1,0 +1,14 @@
+# shellcheck shell=bash
+# Counts and times in the kernel; tests/stat.sh has perf stat. Milan's overcount
+# would spare only one of the events that are compared.
+machine=(--machine vermeer --icount --timeout 1800)
+[[ $BASE != 6.12 ]] || export RIGHT_ON_STOCK='of_a_child_that|counter_in_its_group'
+
+kunit perf_mux_shuffle
+
+for expect in passes fails_on_stock; do
+	$expect "${machine[@]}" -- run_kselftest.sh -t perf_events/counting:inherited
+	# A second CPU would use up time in which the first counts nothing.
+	$expect "${machine[@]}" --cpus 1 -- run_kselftest.sh \
+		-t perf_events/counting:multiplexed -t perf_events/counting:throttled
+done
