@@ -1,6 +1,6 @@
 # Joins the rows that stock/*.out and patched/*.out hold into one table, and
-# exits 1 if a patched figure is out of bounds. The errors of the demo's judged
-# numbers, in percent, go to the file that "figures" names.
+# exits 1 if a patched figure is out of bounds. The errors of every demo row that
+# has a truth go to the file that "figures" names.
 #   demo rows:   case, truth, measured, tolerance (percent, "=" or "-")
 #   bench rows:  metric, value, limit (patched/stock ratio, or "-")
 
@@ -18,6 +18,15 @@ function with_error(value, truth,    side) {
 	if (value / truth >= 2 || truth / value >= 2)
 		return sprintf("%s (%.1fx %s)", value, side == "low" ? truth / value : value / truth, side)
 	return sprintf("%s (%.2g%% %s)", value, error(value, truth), side)
+}
+
+# The length of a bar in the chart, and its label
+function charted(value, truth) {
+	if (!is_number(truth) || truth + 0 == 0)
+		return 0 OFS (value "" == truth "" ? "right" : "wrong")
+	if (!is_number(value))
+		return 0 OFS "no count"
+	return error(value, truth) OFS sprintf("%.2f%%", error(value, truth))
 }
 
 function is_right(value, truth, tolerance) {
@@ -52,8 +61,9 @@ FILENAME ~ /^stock/ { stock2[$1] = $2; stock3[$1] = $3; unmatched[$1]; next }
 kind == "demo" {
 	add_row($1, $2, on_stock ? with_error(stock3[$1], stock2[$1]) : "-", with_error($3, $2),
 		is_right($3, $2, $4))
-	if (on_stock && is_number($4) && is_number(stock3[$1]) && $2 * stock2[$1])
-		print $1, error(stock3[$1], stock2[$1]), error($3, $2) >figures
+	if ($2 != "-")
+		print $1, (on_stock ? charted(stock3[$1], stock2[$1]) : 0 OFS "not on stock"),
+			charted($3, $2) >figures
 }
 
 kind == "bench" {

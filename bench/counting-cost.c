@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Guest instructions for a context switch, a fork and a rotation; under --icount
+ * a nanosecond is an instruction. Switches and forks are means, so that they
+ * include the rotations that come with them.
+ */
+#define _GNU_SOURCE
+
+#include "../tools/testing/selftests/perf_events/counting/counter.h"
+#include "sampling.h"
+
+#define MUX_INTERVAL	"/sys/bus/event_source/devices/cpu/perf_event_mux_interval_ms"
+#define MAX_GROUPS	200
+#define ROUND_TRIPS	4000
+#define FORKS		400
+#define ROTATIONS	600
+#define TICK_MS		4
+
+static int fds[MAX_GROUPS], nr_fds;
+
+static void open_groups(int nr, bool inherit, pid_t pid, int cpu)
+{
+	struct perf_event_attr attr = user_branches();
+
+	attr.inherit = inherit;
+	while (nr--) {
+		fds[nr_fds] = try_counter(attr, pid, cpu, -1, 0);
+		if (fds[nr_fds++] < 0)
+			err(1, "perf_event_open");
+	}
+}
+
+static void close_groups(void)
+{
+	while (nr_fds)
+		close(fds[--nr_fds]);
+}
+
+/* A handover through a pipe */
+static double per_switch(void)
+{
+	struct partner partner = {};
+	long long start;
+
+	start_partner(&partner);
+	start = now_ns();
+	for (int trip = 0; trip < ROUND_TRIPS; trip++)
+		give_turn(&partner);
+	start = now_ns() - start;
+	stop_partner(&partner);
+
+	return start / (2.0 * ROUND_TRIPS);
+}
+
+/* With the exit and the wait */
+static double per_fork(void)
+{
+	long long start = now_ns();
+
+	for (int i = 0; i < FORKS; i++) {
+		pid_t child = fork_or_die();
+
+		if (!child)
+			_exit(0);
+		reap(child);
+	}
+
+	return (double)(now_ns() - start) / FORKS;
+}
+
+static void row(const char *what, int groups, double value, const char *limit)
+{
+	printf("%s, %d groups\t%.0f\t%s\n", what, groups, value, limit);
+	fflush(stdout);
+}
+
+static void switches_and_forks(int groups, const char *limit)
+{
+	open_groups(groups, false, 0, -1);
+	row("switch to another context", groups, per_switch(), limit);
+	close_groups();
+
+	open_groups(groups, true, 0, -1);
+	row("switch to a clone", groups, per_switch(), limit);
+	row("fork", groups, per_fork(), limit);
+	close_groups();
+}
+
+/* The gaps that the timer leaves in a loop, but for those that it shares with the tick */
+static void rotations(int groups)
+{
+	long long last, total = 0, most = 0;
+
+	open_groups(groups, false, 0, -1);
+	last = now_ns();
+	for (int seen = 0; seen < ROTATIONS;) {
+		long long time = now_ns();
+
+		if (time / MS != last / MS && time / MS % TICK_MS) {
+			long long after = now_ns();
+
+			total += after - last;
+			most = after - last > most ? after - last : most;
+			time = after;
+			seen++;
+		}
+		last = time;
+	}
+	close_groups();
+
+	row("rotation, with its interrupt", groups, (double)total / ROTATIONS, "-");
+	row("longest rotation", groups, most, "-");
+}
+
+int main(void)
+{
+	/* The first event patches the kernel's code, and the first forks fill its caches. */
+	open_groups(1, true, 0, -1);
+	per_fork();
+	close_groups();
+
+	switches_and_forks(1, "1.01");
+	switches_and_forks(6, "1.01");
+	switches_and_forks(7, "1.05");
+	switches_and_forks(14, "1.05");
+	switches_and_forks(MAX_GROUPS, "1.05");
+
+	open_groups(6, false, -1, 0);
+	open_groups(1, false, 0, -1);
+	row("switch of a task that CPU-wide events starve", 1, per_switch(), "1.05");
+	close_groups();
+
+	if (!write_setting(MUX_INTERVAL, 1))
+		err(1, MUX_INTERVAL);
+	rotations(8);
+	rotations(MAX_GROUPS);
+	return 0;
+}
