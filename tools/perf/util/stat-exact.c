@@ -243,10 +243,11 @@ static enum flaw find_flaw(struct scheduled_event *event)
 	struct perf_counts_values times = total_times(evsel);
 	bool whole = evsel->supported && !evsel->err && times.run >= times.ena;
 
-	if (!whole && event->second_in_group)
+	if (!whole && !event->refused && event->second_in_group)
 		return FLAW_SECOND_IN_GROUP;
 
-	if (!whole && event->crowded && evsel__leader(evsel)->core.nr_members > 1)
+	if (!whole && !event->refused && event->crowded &&
+	    evsel__leader(evsel)->core.nr_members > 1)
 		return FLAW_GROUP_TOO_LARGE;
 
 	/* The default events are a list of wishes, of which few CPUs have all. */

@@ -265,9 +265,11 @@ static void find_counter_users(struct planner *planner, struct perf_stat_config 
 		    evsel->core.attr.type == PERF_TYPE_TRACEPOINT)
 			continue;
 
+		planner->events[i].refused = !is_countable(planner, evsel, config, target);
+
 		/* Some events open only behind their leader. */
 		planner->candidates[i].needs_counter =
-			is_countable(planner, evsel, config, target) ||
+			!planner->events[i].refused ||
 			planner->candidates[leader_index(planner, i)].needs_counter;
 	}
 }

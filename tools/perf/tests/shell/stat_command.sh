@@ -22,6 +22,14 @@ cpu_times_are_the_commands() {
 		"$(awk '/seconds (user|sys)/ { printf "%.6f ", $1 }' out)"
 }
 
+# Only the first run works, so a mean of the means so far would be half again too high.
+cpu_times_are_the_mean_of_the_runs() {
+	perf stat -r 2 -x, -o out -e user_time,system_time,task-clock -- \
+		bash -c '[ -e seen ] || for ((i = 0; i < 10000; i++)); do : > seen; done'
+	holds "($(field 1 user_time) + $(field 1 system_time)) / 1e6 < 1.2 * $(field 1 task-clock)"
+	holds "($(field 1 user_time) + $(field 1 system_time)) / 1e6 > 0.8 * $(field 1 task-clock)"
+}
+
 cpus_utilized_is_a_number() {
 	perf stat -o out -M CPUs_utilized true
 	lines 1 '# +[0-9]+\.[0-9] CPUs' out
@@ -30,7 +38,8 @@ cpus_utilized_is_a_number() {
 # The command's end cuts the delay short.
 early_failure_is_kept() {
 	stat_exits 3 -D 60000 -e page-faults -- sh -c 'sleep 0.2; exit 3'
+	stat_exits 3 -I 60000 -e page-faults -- sh -c 'sleep 0.2; exit 3'
 }
 
-run_checks duration_covers_the_command cpu_times_are_the_commands cpus_utilized_is_a_number \
-	early_failure_is_kept
+run_checks duration_covers_the_command cpu_times_are_the_commands \
+	cpu_times_are_the_mean_of_the_runs cpus_utilized_is_a_number early_failure_is_kept

@@ -37,7 +37,9 @@ interval_holds_the_truth() {
 	perf stat --confidence=99.9999999% -x, -o out -e "cycles:uD,$crowd" -- "${spin[@]}" 3
 	same "$(field 10 cycles:uD)" exact
 	same "$(awk -F, -v truth="$(field 1 cycles:uD)" '
-		$10 == "scaled" && $8 < $1 && $1 < $9 && $8 <= truth && truth <= $9 { n++ }
+		$10 == "scaled" && $8 < $1 && $1 < $9 && $9 - $8 < truth / 2 {
+			n += $8 <= truth && truth <= $9
+		}
 		END { print n }' out)" 34
 }
 
