@@ -19,15 +19,15 @@
 #define PHASE_MS		300
 #define BURST_MS		4
 #define BURST_ODDS		10
-#define STARTUP_MS		20
+#define STARTUP_MS		2
 
 /* One millisecond of a loop of @length instructions, of which one is a branch */
-#define SPIN(length) do {						\
-	long loops = INSTRUCTIONS_PER_MS / (length);			\
-									\
-	asm volatile("1: .rept %c1; nop; .endr; dec %0; jnz 1b"		\
-		     : "+r"(loops) : "i"((length) - 2));		\
-} while (0)
+static inline __attribute__((always_inline)) void spin(const int length)
+{
+	long loops = INSTRUCTIONS_PER_MS / length;
+
+	asm volatile("1: .rept %c1; nop; .endr; dec %0; jnz 1b" : "+r"(loops) : "i"(length - 2));
+}
 
 static bool is_dense(const char *pattern, int ms, int seed)
 {
@@ -57,9 +57,9 @@ int main(int argc, char **argv)
 	srandom(atoi(argv[3]));
 	for (int ms = 0; ms < atoi(argv[2]); ms++) {
 		if (is_dense(argv[1], ms, atoi(argv[3])))
-			SPIN(DENSE_LOOP);
+			spin(DENSE_LOOP);
 		else
-			SPIN(SPARSE_LOOP);
+			spin(SPARSE_LOOP);
 	}
 
 	return 0;

@@ -5,7 +5,7 @@
 # kernels: patched
 set -euo pipefail
 cd /tmp
-runs=8 milliseconds=2000 least_percent=90 least_intervals=200
+runs=16 milliseconds=2000 least_percent=90 least_intervals=200
 events=branches:uD$(printf ',branches:u%.0s' {1..12})
 
 # Prints, for each scaled count: the pattern, whether its interval holds the truth

@@ -15,12 +15,12 @@ is_shuffled() {
 unscaled_counts_have_a_word_and_no_interval() {
 	local events=page-faults,software/config=9999,name=absent/
 
-	perf stat --confidence -e $events -o text true
+	perf stat --confidence -e "$events" -o text true
 	lines 1 'page-faults.* exact$' text
-	perf stat --confidence -e $events -x, -o out true
+	perf stat --confidence -e "$events" -x, -o out true
 	lines 1 '^[0-9]+,,page-faults[:u]*,[0-9]+,100.00,,,,,exact$' out
 	lines 1 '^<not supported>,.*,,,not-supported$' out
-	perf stat --confidence -e $events -j -o json true
+	perf stat --confidence -e "$events" -j -o json true
 	lines 1 'page-faults.*, "trust" : "exact"[,}]' json
 	lines 0 confidence- json
 }
