@@ -112,10 +112,10 @@ static int test__definition(struct test_suite *test __maybe_unused, int subtest 
 	add_batches(&two, uneven, NR_BATCHES, /*reads=*/1);
 	scaling_error__add(&two, &one);
 	scaling_error__interval(&two, 95, &low, &high);
-	TEST_ASSERT_VAL("the sum",
-			fabs(2 * (estimate + rate * TURN) + T_20 * M_SQRT2 * deviation - high) < 0.01);
+	high -= 2 * (estimate + rate * TURN);
+	TEST_ASSERT_VAL("the sum", fabs(T_20 * M_SQRT2 * deviation - high) < 0.01);
 
-	scaling_error__interval(&one, 100 - 1e-10, &low, &high);
+	scaling_error__interval(&one, 99.9999999999, &low, &high);
 	TEST_ASSERT_VAL("below what was counted", low == count);
 	return TEST_OK;
 }

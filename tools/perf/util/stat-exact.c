@@ -19,6 +19,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <linux/compiler.h>
 #include <linux/list.h>
 #include <linux/zalloc.h>
 #include <perf/threadmap.h>
@@ -85,12 +86,12 @@ struct stat_exact {
 	enum flaw flaws[];
 };
 
-static volatile sig_atomic_t interrupt_signal;
+static sig_atomic_t interrupt_signal;
 
 /* For a signal handler. The command may catch the signal and exit with 0. */
 void stat_exact__interrupt(int signo)
 {
-	interrupt_signal = signo;
+	WRITE_ONCE(interrupt_signal, signo);
 }
 
 int stat_exact__check_options(struct perf_stat_config *config, struct target *target,
@@ -121,6 +122,7 @@ int stat_exact__check_options(struct perf_stat_config *config, struct target *ta
 static void announce(struct stat_exact *exact)
 {
 	struct perf_stat_config *config = exact->config;
+	bool for_programs = config->csv_output || config->json_output;
 	struct stat_schedule *schedule = exact->schedule;
 
 	for (int i = 0; i < schedule->nr_events; i++) {
@@ -130,8 +132,7 @@ static void announce(struct stat_exact *exact)
 	}
 
 	/* Prose would break CSV or JSON that goes to the same place. */
-	if (quiet ||
-	    ((config->csv_output || config->json_output) && fileno(config->output) == STDERR_FILENO))
+	if (quiet || (for_programs && fileno(config->output) == STDERR_FILENO))
 		return;
 
 	fprintf(stderr, "Exact counts take %d run%s of the command", schedule->nr_runs,
@@ -258,7 +259,8 @@ static enum flaw find_flaw(struct scheduled_event *event)
 		return FLAW_OTHER_CORES;
 
 	if (!whole)
-		return amd_erratum__wants_exact(evsel) ? FLAW_CORRECTION_TAKEN : FLAW_COUNTERS_TAKEN;
+		return amd_erratum__wants_exact(evsel) ? FLAW_CORRECTION_TAKEN :
+							 FLAW_COUNTERS_TAKEN;
 
 	/* An idle cgroup has had no events. */
 	if (!times.ena)
@@ -333,11 +335,12 @@ static int count_run(struct stat_exact *exact, int run, bool *counted, stat_run_
 /* Returns perf's status, and records the reason if it is not 0. */
 static int judge_status(struct stat_exact *exact, int status)
 {
+	int signo = READ_ONCE(interrupt_signal);
 	char *stop = exact->stop;
 
-	if (interrupt_signal) {
+	if (signo) {
 		scnprintf(stop, sizeof(exact->stop), "perf was interrupted");
-		return -(SIGNAL_STATUS + interrupt_signal);
+		return -(SIGNAL_STATUS + signo);
 	}
 
 	if (!status)
@@ -383,7 +386,7 @@ int stat_exact__run(struct stat_exact *exact, stat_run_t run_once, int argc, con
 			break;
 		}
 
-		if (!interrupt_signal)
+		if (!READ_ONCE(interrupt_signal))
 			status = count_run(exact, run, &counted, run_once, argc, argv, run_idx);
 
 		status = judge_status(exact, status);

@@ -63,9 +63,6 @@ struct planner {
 	int nr_test_cpus;
 };
 
-#define for_each_index(planner, i) \
-	for (int i = 0; i < (planner)->nr_events; i++)
-
 static bool is_grouped(struct evsel *evsel)
 {
 	return evsel__leader(evsel)->core.nr_members > 1;
@@ -91,7 +88,7 @@ static struct evsel *find_twin(struct planner *planner, int i)
 	if (!takes_counter(planner, i) || is_grouped(evsel))
 		return NULL;
 
-	for_each_index(planner, j) {
+	for (int j = 0; j < planner->nr_events; j++) {
 		struct evsel *other = planner->events[j].evsel;
 
 		if (!takes_counter(planner, j) || !count_the_same(evsel, other))
@@ -129,7 +126,7 @@ static bool fits_in_cgroup(struct planner *planner, struct cgroup *cgrp, struct 
 {
 	int nr = 0;
 
-	for_each_index(planner, i) {
+	for (int i = 0; i < planner->nr_events; i++) {
 		struct evsel *evsel = planner->events[i].evsel;
 
 		if (takes_counter(planner, i) && cgroup_contains(evsel->cgrp, cgrp) &&
@@ -148,7 +145,7 @@ static bool fits_on_cpu(struct planner *planner, struct cgroup *cgrp, struct per
 	if (!fits_in_cgroup(planner, cgrp, cpu))
 		return false;
 
-	for_each_index(planner, i) {
+	for (int i = 0; i < planner->nr_events; i++) {
 		struct cgroup *inner = planner->events[i].evsel->cgrp;
 
 		if (!takes_counter(planner, i) || inner == tried || !cgroup_contains(cgrp, inner))
@@ -174,7 +171,7 @@ static bool chosen_fit(struct planner *planner, int newest)
 
 static bool unit_fits_alone(struct planner *planner, int unit)
 {
-	for_each_index(planner, i)
+	for (int i = 0; i < planner->nr_events; i++)
 		planner->candidates[i].chosen = planner->candidates[i].unit == unit;
 
 	return chosen_fit(planner, unit);
@@ -184,13 +181,13 @@ static bool unit_fits_run(void *ctx, const int *run_of, int newest)
 {
 	struct planner *planner = ctx;
 
-	for_each_index(planner, i)
+	for (int i = 0; i < planner->nr_events; i++)
 		planner->candidates[i].chosen = false;
 
 	for (int i = 0; i <= newest; i++)
 		planner->candidates[planner->units[i].first].chosen = run_of[i] == run_of[newest];
 
-	for_each_index(planner, i) {
+	for (int i = 0; i < planner->nr_events; i++) {
 		struct candidate *candidate = &planner->candidates[i];
 
 		candidate->chosen = planner->candidates[candidate->unit].chosen;
@@ -201,7 +198,7 @@ static bool unit_fits_run(void *ctx, const int *run_of, int newest)
 
 static void choose_run(struct planner *planner, int run)
 {
-	for_each_index(planner, i)
+	for (int i = 0; i < planner->nr_events; i++)
 		planner->candidates[i].chosen = planner->events[i].run == run;
 }
 
@@ -219,7 +216,7 @@ static int leader_index(struct planner *planner, int i)
 
 static void ungroup_weak_groups(struct planner *planner)
 {
-	for_each_index(planner, i) {
+	for (int i = 0; i < planner->nr_events; i++) {
 		struct evsel *evsel = planner->events[i].evsel, *leader = evsel__leader(evsel);
 
 		if (!evsel->weak_group)
@@ -257,7 +254,7 @@ static bool is_countable(struct planner *planner, struct evsel *evsel,
 static void find_counter_users(struct planner *planner, struct perf_stat_config *config,
 			       struct target *target)
 {
-	for_each_index(planner, i) {
+	for (int i = 0; i < planner->nr_events; i++) {
 		struct evsel *evsel = planner->events[i].evsel;
 
 		if (evsel__is_non_perf_event_open_pmu(evsel) || evsel__is_retire_lat(evsel) ||
@@ -276,7 +273,7 @@ static void find_counter_users(struct planner *planner, struct perf_stat_config 
 
 static bool group_has_exact(struct planner *planner, struct evsel *leader)
 {
-	for_each_index(planner, i) {
+	for (int i = 0; i < planner->nr_events; i++) {
 		struct evsel *evsel = planner->events[i].evsel;
 
 		if (evsel__leader(evsel) == leader && amd_erratum__wants_exact(evsel))
@@ -288,7 +285,7 @@ static bool group_has_exact(struct planner *planner, struct evsel *leader)
 
 static void ask_for_correction(struct planner *planner)
 {
-	for_each_index(planner, i) {
+	for (int i = 0; i < planner->nr_events; i++) {
 		struct evsel *evsel = planner->events[i].evsel;
 
 		if (!amd_erratum__affects(evsel) || amd_erratum__wants_exact(evsel) ||
@@ -308,11 +305,11 @@ static void ask_for_correction(struct planner *planner)
 /* If someone else holds the correcting counter, a count that may be high beats none. */
 static void give_up_unavailable_correction(struct planner *planner)
 {
-	for_each_index(planner, i) {
+	for (int i = 0; i < planner->nr_events; i++) {
 		if (!planner->candidates[i].added_exact)
 			continue;
 
-		for_each_index(planner, j)
+		for (int j = 0; j < planner->nr_events; j++)
 			planner->candidates[j].chosen = j == i;
 
 		if (chosen_fit(planner, i))
@@ -325,7 +322,7 @@ static void give_up_unavailable_correction(struct planner *planner)
 
 static void split_unit(struct planner *planner, int unit)
 {
-	for_each_index(planner, i) {
+	for (int i = 0; i < planner->nr_events; i++) {
 		if (planner->candidates[i].unit == unit)
 			planner->candidates[i].unit = leader_index(planner, i);
 	}
@@ -342,7 +339,7 @@ static bool add_unit(struct planner *planner, int first)
 			return false;
 	}
 
-	for_each_index(planner, i) {
+	for (int i = 0; i < planner->nr_events; i++) {
 		if (!takes_counter(planner, i))
 			continue;
 
@@ -376,7 +373,7 @@ static int assign_runs(struct planner *planner)
 
 	/* Events that need no counter stay in the first run. */
 	planner->nr_units = 0;
-	for_each_index(planner, i) {
+	for (int i = 0; i < planner->nr_events; i++) {
 		planner->events[i].run = 0;
 		planner->events[i].crowded = planner->candidates[i].unit == i &&
 					     !add_unit(planner, i);
@@ -391,7 +388,7 @@ static int assign_runs(struct planner *planner)
 		planner->events[planner->units[i].first].run = planner->run_of_unit[i];
 
 	planner->schedule->nr_runs = nr_runs ?: 1;
-	for_each_index(planner, i) {
+	for (int i = 0; i < planner->nr_events; i++) {
 		struct scheduled_event *event = &planner->events[i];
 		struct scheduled_event *first = &planner->events[planner->candidates[i].unit];
 
@@ -456,7 +453,7 @@ static int plan(struct planner *planner, struct perf_stat_config *config, struct
 {
 	int nr_runs;
 
-	for_each_index(planner, i)
+	for (int i = 0; i < planner->nr_events; i++)
 		planner->candidates[i].unit = leader_index(planner, i);
 
 	ungroup_weak_groups(planner);
@@ -469,7 +466,7 @@ static int plan(struct planner *planner, struct perf_stat_config *config, struct
 			return nr_runs;
 	} while (add_test_cpu(planner, nr_runs));
 
-	for_each_index(planner, i) {
+	for (int i = 0; i < planner->nr_events; i++) {
 		choose_run(planner, planner->events[i].run);
 		planner->events[i].twin = find_twin(planner, i);
 	}

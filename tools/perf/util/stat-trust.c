@@ -180,6 +180,8 @@ static enum trust judge(struct perf_stat_config *config, struct evsel *evsel,
 			struct perf_counts_values *counts, struct row *row, double *low,
 			double *high)
 {
+	enum scaling_verdict verdict;
+
 	if (!evsel->supported)
 		return TRUST_NOT_SUPPORTED;
 
@@ -199,7 +201,8 @@ static enum trust judge(struct perf_stat_config *config, struct evsel *evsel,
 	if (row->unshuffled)
 		return TRUST_NO_SHUFFLE;
 
-	return trust_of_verdict[scaling_error__interval(&row->error, config->confidence, low, high)];
+	verdict = scaling_error__interval(&row->error, config->confidence, low, high);
+	return trust_of_verdict[verdict];
 }
 
 /* In the manner of the count that it belongs to */

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # perf stat --confidence (exclusive)
-# shellcheck disable=SC2016,SC2154,SC2317 source-path=SCRIPTDIR
+# shellcheck disable=SC2154,SC2317 source-path=SCRIPTDIR
 
 # shellcheck source=lib/stat_checks.sh
 . "$(dirname "$0")"/lib/stat_checks.sh
@@ -43,11 +43,12 @@ interval_holds_the_truth() {
 		END { print n }' out)" 34
 }
 
+# The first is long enough for an interval, and the last is not.
 each_printed_interval_has_its_own() {
 	is_shuffled || skip "the rotation is not shuffled"
-	perf stat --confidence -I 2500 -j -o json -e "$(repeat 9 '{cycles:u,cycles:u}')" -- \
-		"${spin[@]}" 3
-	grep '"interval" : 2\..*"confidence-low" : "[0-9.]*", "confidence-high" : .*"scaled"' json
+	perf stat --confidence -I 1900 -j -o json -e "$(repeat 9 '{cycles:u,cycles:u}')" -- \
+		"${spin[@]}" 2
+	grep '"interval" : 1\..*"confidence-low" : "[0-9.]*", "confidence-high" : .*"scaled"' json
 	same "$(tail -n 18 json | grep -c '"scaled"' || true)" 0
 }
 
@@ -55,8 +56,7 @@ reason_stands_in_for_the_interval() {
 	local word=scaled-no-shuffle
 
 	! is_shuffled || word=scaled-few-turns
-	perf stat --confidence -o text -e "$crowd" -- \
-		sh -c 'i=0; while [ $((i += 1)) -lt 100 ]; do :; done'
+	perf stat --confidence -o text -e "$crowd" -- "${spin[@]}" 0.1
 	grep "cycles:u .*%)  $word\$" text
 	lines 1 "^$word: no interval" text
 	lines 0 '\.\. |scaled estimates' text
