@@ -53,9 +53,9 @@ fi
 END
 
 exact_is_as_alone_without_the_erratum() {
-	guest --icount --cpus 1 --machine vermeer -- bash retire-events.sh alone >vermeer
-	guest --icount --cpus 1 -- bash retire-events.sh exact >milan
-	awk 'FILENAME == "vermeer" {
+	guest --icount --cpus 1 --machine vermeer -- bash retire-events.sh alone >alone.txt
+	guest --icount --cpus 1 -- bash retire-events.sh exact >exact.txt
+	awk 'FILENAME == "alone.txt" {
 		if (!($1 in low) || $2 < low[$1]) low[$1] = $2
 		if ($2 > high[$1]) high[$1] = $2
 		next
@@ -65,6 +65,6 @@ exact_is_as_alone_without_the_erratum() {
 		good = $2 > 0 && $2 >= low[$1] - spread && $2 <= high[$1] + spread
 		print (good ? "ok" : "not ok"), FNR, $1, "is", $2 "; alone,", low[$1], "to", high[$1]
 	}
-	END { print "1..26" }' vermeer milan
+	END { print "1..26" }' alone.txt exact.txt
 }
 judge pass exact_is_as_alone_without_the_erratum
