@@ -9,11 +9,13 @@
 #include <err.h>
 #include <fcntl.h>
 #include <sched.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <time.h>
 #include <unistd.h>
 #include <linux/perf_event.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
@@ -24,25 +26,106 @@
 #define ROUND_TRIPS	20
 #define SWITCHES	(2 * ROUND_TRIPS)
 
+#define FLOPS		0x03
+#define CYCLES		0x76
+#define INSNS		0xc0
+#define BRANCHES	0xc2
+#define MISSES		0xc3
+
+/* Bits beside an event's number, for what is not in attr.config */
+#define SAMPLED		(1ULL << 60)
+#define PINNED		(1ULL << 61)
+#define EXACT		(1ULL << 62)
+#define INHERITED	(1ULL << 63)
+#define ATTR_BITS	(SAMPLED | PINNED | EXACT | INHERITED)
+
+#define SIX		{ MISSES, BRANCHES, CYCLES, INSNS, 0xa9, 0x964 }
+#define SIX_RETIRE	{ 0xc8, 0xd1, 0xc4, MISSES, BRANCHES, INSNS }
+#define SIX_SAMPLED	{ [0 ... 5] = INSNS | SAMPLED }
+#define ALL_EXACT	{ [0 ... 12] = INSNS | EXACT }
+#define FOUR		{ BRANCHES, MISSES, 0xc4, 0xd1 }
+#define FIVE		{ BRANCHES, MISSES, 0xc4, 0xd1, 0xc8 }
+
+/* Each name is of task A's events, task B's, and the CPU's. */
 static const struct scenario {
 	const char *name;
-	uint64_t task_events[7];
-	uint64_t cpu_event;
+	uint64_t a[14], b[14], cpu[7];
+	/* The events of A and B are those of their cgroups. */
+	bool by_cgroup;
+	/* In place of LIMIT */
+	const char *limit;
 } scenarios[] = {
-	{ "1 event", { 0xc0 } },
-	{ "6 events", { 0xc3, 0xc2, 0x76, 0xc0, 0xa9, 0x964 } },
-	{ "2, outranked by 1 CPU-wide", { 0x76, 0xc0 }, 0xc0 },
-	{ "2, outranking 1 CPU-wide", { 0x76, 0xc0 }, 0xc2 },
+	{ "1, the same, none", { INSNS }, { INSNS } },
+	{ "6, the same, none", SIX, SIX },
+	{ "1, inherited, 5", { INSNS | INHERITED }, {}, FIVE },
+	{ "6 that sample, the same, none", SIX_SAMPLED, SIX_SAMPLED },
+	{ "6 retire, the same, none", SIX_RETIRE, SIX_RETIRE },
+	{ "2, the same, 1 that outranks", { CYCLES, INSNS }, { CYCLES, INSNS }, { INSNS } },
+	{ "2, the same, 1", { CYCLES, INSNS }, { CYCLES, INSNS }, { BRANCHES } },
+	{ "instructions, cycles, 1", { INSNS }, { CYCLES }, { BRANCHES } },
+	{ "instructions, cycles, 4", { INSNS }, { CYCLES }, FOUR },
+	{ "instructions, cycles, 5", { INSNS }, { CYCLES }, FIVE },
+	{ "instructions, branches, 5", { INSNS }, { BRANCHES }, FIVE },
+	{ "branches, cycles, 5 that outrank", { BRANCHES }, { CYCLES }, FIVE },
+	{ "instructions, a pair, 4", { INSNS }, { FLOPS }, FOUR },
+	{ "instructions, sampling, 4", { INSNS }, { INSNS | SAMPLED }, FOUR },
+	{ "exact=1, cycles, 4", { BRANCHES | EXACT }, { CYCLES }, FOUR },
+	{ "13 exact=1, the same, none", ALL_EXACT, ALL_EXACT },
+	{ "pinned, pinned, 4", { INSNS | PINNED }, { CYCLES | PINNED }, FOUR },
+	{ "cgroup, cgroup, 4", { INSNS }, { CYCLES }, FOUR, .by_cgroup = true },
+	{ "instructions, none, 1", { INSNS }, {}, { BRANCHES } },
+	{ "instructions, none, 5", { INSNS }, {}, FIVE },
+	{ "none, none, 4", {}, {}, FOUR },
+	/* These multiplex, so on any CPU they also pay for the shuffled rotation. */
+	{ "instructions, cycles, 6", { INSNS }, { CYCLES }, SIX_RETIRE, .limit = "1.06" },
+	{ "2, the same, 5", { INSNS, CYCLES }, { INSNS, CYCLES }, FIVE, .limit = "1.06" },
+	/* PMC2 must be free for A, and taken for B: each switch has to move an event. */
+	{ "instructions, sampling, 5", { INSNS }, { INSNS | SAMPLED }, FIVE, .limit = "1.40" },
 };
 
-static void open_event(uint64_t config, int pid, int cpu)
+/* Open the events that have INHERITED as in @inherited. */
+static void open_events(const uint64_t *events, uint64_t inherited, int pid, int cpu, int flags)
 {
-	struct perf_event_attr attr = {
-		.size = sizeof(attr), .type = PERF_TYPE_RAW, .config = config,
-	};
+	for (; *events; events++) {
+		struct perf_event_attr attr = {
+			.size		= sizeof(attr),
+			.type		= PERF_TYPE_RAW,
+			.config		= *events & ~ATTR_BITS,
+			.config1	= !!(*events & EXACT),
+			.sample_period	= *events & SAMPLED ? 1000000000 : 0,
+			.pinned		= !!(*events & PINNED),
+			.inherit	= !!inherited,
+		};
 
-	if (syscall(SYS_perf_event_open, &attr, pid, cpu, -1, 0) < 0)
-		err(1, "perf_event_open");
+		if ((*events & INHERITED) == inherited &&
+		    syscall(SYS_perf_event_open, &attr, pid, cpu, -1, flags) < 0)
+			err(1, "perf_event_open");
+	}
+}
+
+/* Returns the cgroup's directory. */
+static int enter_cgroup(const char *path)
+{
+	int dir, procs;
+
+	mkdir(path, 0755);
+	dir = open(path, O_RDONLY);
+	procs = openat(dir, "cgroup.procs", O_WRONLY);
+	if (write(procs, "0", 1) != 1)
+		err(1, "%s", path);
+
+	return dir;
+}
+
+static void open_own_events(const struct scenario *scenario, bool is_a)
+{
+	const uint64_t *events = is_a ? scenario->a : scenario->b;
+
+	if (scenario->by_cgroup)
+		open_events(events, 0, enter_cgroup(is_a ? "/sys/fs/cgroup/a" : "/sys/fs/cgroup/b"),
+			    0, PERF_FLAG_PID_CGROUP);
+	else
+		open_events(events, 0, 0, -1, 0);
 }
 
 static uint64_t now(void)
@@ -77,14 +160,13 @@ static void measure(const struct scenario *scenario, const char *machine, const 
 
 	if (pipe(ping) || pipe(pong))
 		err(1, "pipe");
-	if (scenario->cpu_event)
-		open_event(scenario->cpu_event, -1, 0);
+	open_events(scenario->cpu, 0, -1, 0, 0);
+	open_events(scenario->a, INHERITED, 0, -1, 0);
 
 	partner = fork();
 	if (partner < 0)
 		err(1, "fork");
-	for (const uint64_t *event = scenario->task_events; *event; event++)
-		open_event(*event, 0, -1);
+	open_own_events(scenario, partner);
 
 	if (!partner) {
 		close(ping[1]);
@@ -135,7 +217,7 @@ int main(int argc, char **argv)
 	/* A process for each, so that its events end with it. */
 	for (size_t i = 0; i < sizeof(scenarios) / sizeof(*scenarios); i++) {
 		if (!fork()) {
-			measure(&scenarios[i], argv[1], argv[2]);
+			measure(&scenarios[i], argv[1], scenarios[i].limit ?: argv[2]);
 			return 0;
 		}
 		if (wait(&status) < 0 || status)

@@ -1,25 +1,62 @@
 # shellcheck shell=bash
-# Erratum 1292. tests/slow/kvm.sh runs the one selftest that is left out here.
+# Erratum 1292. In tests/slow/, kvm.sh and rt.sh run the selftests that are left out here.
 export PMU_EMULATED=1
 programs=()
-for name in events groups holder inherit modes stress; do
+for name in events groups holder inherit modes stress verdict verdict_stress waiting; do
 	programs+=(-t "pmu:retire_$name")
 done
+unaffected=(run_kselftest.sh -t pmu:retire_unaffected)
+never=(--append amd_retire_erratum=never)
 
 kunit amd_retire
 
 for expect in passes fails_on_stock; do
 	SKIPS=boot_option $expect --icount -- run_kselftest.sh "${programs[@]}"
 	$expect --icount --count-scale $((1 << 24)) -- \
-		run_kselftest.sh --override-timeout 9000 -t pmu:retire_reload
-	SKIPS=guest_promises $expect --machine vermeer -- run_kselftest.sh -t pmu:retire_unaffected
-	SKIPS=other_model $expect --machine milan-guest -- run_kselftest.sh -t pmu:retire_unaffected
+		run_kselftest.sh --override-timeout 99000 -t pmu:retire_reload
+	SKIPS=guest_promises $expect --machine vermeer -- "${unaffected[@]}"
+	SKIPS=no_controls $expect --machine milan-guest -- "${unaffected[@]}"
 done
 
+# Asking for the workaround must not be enough to get a promise.
+SKIPS=no_controls passes --machine milan-hidden --append amd_retire_erratum=auto -- \
+	"${unaffected[@]}"
+SKIPS=guest_promises passes "${never[@]}" -- "${unaffected[@]}"
 passes --icount --machine milan-guest --append amd_retire_erratum=strict -- \
 	run_kselftest.sh -t pmu:retire_modes
+
 passes -- perf_test "erratum 1292"
-passes --machine milan-guest -- perf_test "erratum 1292"
+passes --stock -- perf_test "erratum 1292"
+passes --machine milan-hidden -- perf_test "erratum 1292"
+passes --machine vermeer -- perf_test "erratum 1292"
+
+# logs TEXT [RUN OPTIONS]: that is all the kernel logs about the workaround.
+logs() {
+	local lines
+
+	lines=$(guest "${@:2}" -- dmesg -t | grep -i 'erratum 1292' || true)
+	[[ $lines == "${1:+AMD erratum 1292 workaround: $1}" ]] || printf '# %s\nnot ' "$lines"
+	printf 'ok 1 the log says: %s\n1..1\n' "$1"
+}
+judge pass logs auto
+judge pass logs never "${never[@]}"
+judge pass logs 'off, and unavailable: bit 43 of PERF_CTL2 does not read back' \
+	--machine milan-hidden
+
+# The PMU's register accesses during boot, and then in each kind of context switch
+accesses() {
+	# shellcheck disable=SC2016
+	guest --icount --cpus 1 "$@" -- sh -c '
+		dd status=none if=/dev/cpu/0/msr bs=8 count=1 iflag=skip_bytes skip=$((0xc001020f)) |
+			od -An -tu8 && amd-switch milan 1 | grep accesses'
+}
+
+never_accesses_the_pmu_as_stock() {
+	accesses --stock >stock.out
+	accesses "${never[@]}" | diff stock.out - && (($(wc -l <stock.out) > 1)) || printf 'not '
+	printf 'ok 1 the same register accesses\n1..1\n'
+}
+! has_stock || judge pass never_accesses_the_pmu_as_stock
 
 # The probe prints no verdict. Its columns 4 and 5 are the corrected count and the excess.
 probe_finds_the_injected_percent() {

@@ -102,7 +102,7 @@ pristine_git_tree() {
 same_as_tested() {
 	(cd "$1" && find . -name .git -prune -o -type f ! -path ./Makefile -print) |
 		while read -r file; do cmp "$1/$file" "$work/src/$file" || exit; done
-	[[ -f $1/arch/x86/events/amd/retire.c ]]
+	[[ -f $1/arch/x86/events/amd/retire.h ]]
 }
 
 test_apply_patches_a_plain_tree_once() {
@@ -111,7 +111,7 @@ test_apply_patches_a_plain_tree_once() {
 	truecount apply --dry-run 'a tree'
 	diff -r before 'a tree'
 	truecount apply 'a tree' ftrace
-	[[ ! -e 'a tree/arch/x86/events/amd/retire.c' ]]
+	[[ ! -e 'a tree/arch/x86/events/amd/retire.h' ]]
 	truecount apply 'a tree' | grep 'ftrace is already applied'
 	same_as_tested 'a tree'
 	cp -r before/. 'a tree'

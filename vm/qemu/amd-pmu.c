@@ -258,6 +258,13 @@ bool amd_pmu_rdmsr(CPUX86State *env, uint32_t msr, uint64_t *val)
     return true;
 }
 
+/* "kvm=off" hides KVM from its guest.  It still drops the bit. */
+static bool keeps_workaround_bit(X86CPU *cpu, int index)
+{
+    return index == WORKAROUND_COUNTER && cpu->pmu_retire_erratum &&
+           cpu->expose_kvm;
+}
+
 bool amd_pmu_wrmsr(CPUX86State *env, uint32_t msr, uint64_t val)
 {
     bool is_ctl;
@@ -274,8 +281,7 @@ bool amd_pmu_wrmsr(CPUX86State *env, uint32_t msr, uint64_t val)
             error_report_once("PMU misuse: bits 43 and 20 both set in "
                               "PERF_CTL%d (0x%" PRIx64 ")", index, val);
         }
-        if (index != WORKAROUND_COUNTER ||
-            !env_archcpu(env)->pmu_retire_erratum) {
+        if (!keeps_workaround_bit(env_archcpu(env), index)) {
             val &= ~CTL_WORKAROUND;
         }
         env->pmu.counter[index].ctl = val;

@@ -10,6 +10,8 @@
 #include <linux/printk.h>
 #include <linux/string.h>
 
+#include <asm/msr.h>
+
 #include "../perf_event.h"
 #include "retire.h"
 
@@ -24,12 +26,11 @@ static enum amd_retire_mode current_mode =
 	IS_ENABLED(CONFIG_PERF_EVENTS_AMD_RETIRE_OFF) ? AMD_RETIRE_OFF : AMD_RETIRE_AUTO;
 
 static bool enabled_at_boot __initdata;
-static bool has_erratum __ro_after_init;
-static bool can_correct __ro_after_init;
+static bool never __initdata;
 
-static int (*base_hw_config)(struct perf_event *event) __ro_after_init;
+static enum amd_retire_support support __ro_after_init = AMD_RETIRE_ABSENT;
 
-static int amd_retire_hw_config(struct perf_event *event)
+int amd_retire_hw_config(struct perf_event *event)
 {
 	int ret;
 
@@ -37,21 +38,15 @@ static int amd_retire_hw_config(struct perf_event *event)
 	if (amd_retire_wants_exact(event) && event->attr.precise_ip)
 		return -EINVAL;
 
-	ret = base_hw_config(event);
+	ret = amd_pmu_hw_config(event);
 	if (ret)
 		return ret;
-
-	if (event->parent) {
-		event->hw.flags |= event->parent->hw.flags &
-				   (PERF_X86_EVENT_RETIRE | PERF_X86_EVENT_RETIRE_STRICT);
-		return 0;
-	}
 
 	ret = amd_retire_classify(event, READ_ONCE(current_mode));
 	if (ret)
 		return ret;
 
-	return amd_retire_wants_exact(event) && !can_correct ? -EOPNOTSUPP : 0;
+	return amd_retire_wants_exact(event) && support != AMD_RETIRE_AVAILABLE ? -EOPNOTSUPP : 0;
 }
 
 static ssize_t retire_erratum_show(struct device *dev, struct device_attribute *attr,
@@ -68,7 +63,7 @@ static ssize_t retire_erratum_store(struct device *dev, struct device_attribute 
 	if (mode < 0)
 		return mode;
 
-	if (mode != AMD_RETIRE_OFF && !can_correct)
+	if (mode != AMD_RETIRE_OFF && support != AMD_RETIRE_AVAILABLE)
 		return -EOPNOTSUPP;
 
 	WRITE_ONCE(current_mode, mode);
@@ -90,7 +85,7 @@ static struct attribute *format_attrs[] = {
 
 static umode_t amd_retire_is_visible(struct kobject *kobj, struct attribute *attr, int i)
 {
-	return has_erratum ? attr->mode : 0;
+	return support == AMD_RETIRE_ABSENT ? 0 : attr->mode;
 }
 
 const struct attribute_group amd_retire_mode_group = {
@@ -108,13 +103,16 @@ static int __init amd_retire_setup(char *str)
 {
 	int mode = sysfs_match_string(mode_names, str);
 
-	if (mode < 0) {
-		pr_warn("amd_retire_erratum: ignoring '%s': not auto, strict or off\n", str);
-		return 1;
+	if (mode >= 0) {
+		current_mode = mode;
+		enabled_at_boot = mode != AMD_RETIRE_OFF;
+		never = false;
+	} else if (!strcmp(str, "never")) {
+		never = true;
+	} else {
+		pr_warn("amd_retire_erratum: ignoring '%s': not auto, strict, off or never\n", str);
 	}
 
-	current_mode = mode;
-	enabled_at_boot = mode != AMD_RETIRE_OFF;
 	return 1;
 }
 __setup("amd_retire_erratum=", amd_retire_setup);
@@ -130,22 +128,45 @@ static bool __init amd_retire_detect(void)
 	return x86_pmu.version < 2;
 }
 
-/* Call this last: it replaces callbacks that depend on the PMU's features. */
-void __init amd_retire_init(void)
+/* KVM drops the bit silently, and other hypervisors fault on it. */
+static bool __init correction_bit_reads_back(void)
 {
-	has_erratum = amd_retire_detect();
-	if (!has_erratum)
-		return;
+	unsigned int msr = x86_pmu_config_addr(AMD_RETIRE_PMC);
 
-	base_hw_config = x86_pmu.hw_config;
-	x86_pmu.hw_config = amd_retire_hw_config;
+	return !wrmsr_safe(msr, 0, upper_32_bits(AMD_RETIRE_EVENTSEL_CORRECT)) &&
+	       msr_clear_bit(msr, AMD_RETIRE_CORRECT_BIT) > 0;
+}
 
-	/* Hypervisors are known to drop bit 43 silently, or to fault on it. */
-	can_correct = enabled_at_boot || !cpu_feature_enabled(X86_FEATURE_HYPERVISOR);
-	if (can_correct) {
-		amd_retire_placement_init();
-		amd_retire_reload_init();
-	} else {
-		current_mode = AMD_RETIRE_OFF;
+static const char * __init find_obstacle(void)
+{
+	/* A hypervisor may keep the bit, and still not give it to the real PMC2. */
+	if (cpu_feature_enabled(X86_FEATURE_HYPERVISOR) && !enabled_at_boot)
+		return "under a hypervisor";
+
+	return correction_bit_reads_back() ? NULL : "bit 43 of PERF_CTL2 does not read back";
+}
+
+enum amd_retire_support __init amd_retire_init(void)
+{
+	const char *obstacle;
+
+	if (!amd_retire_detect())
+		return support;
+
+	if (never) {
+		pr_info("AMD erratum 1292 workaround: never\n");
+		return support;
 	}
+
+	obstacle = find_obstacle();
+	if (obstacle) {
+		pr_info("AMD erratum 1292 workaround: off, and unavailable: %s\n", obstacle);
+		current_mode = AMD_RETIRE_OFF;
+		support = AMD_RETIRE_UNAVAILABLE;
+	} else {
+		pr_info("AMD erratum 1292 workaround: %s\n", mode_names[current_mode]);
+		support = AMD_RETIRE_AVAILABLE;
+	}
+
+	return support;
 }

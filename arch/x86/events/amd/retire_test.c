@@ -40,6 +40,8 @@ static const struct {
 struct mix {
 	struct kunit *test;
 	int mode;
+	/* The task that all the events follow, if any */
+	struct task_struct *target;
 	int nr_run;
 	int n;
 	enum kind kind[NR_COUNTERS];
@@ -135,6 +137,7 @@ static void open_events(struct mix *mix)
 {
 	mix->cpuc.n_events = 0;
 	mix->cpuc.n_pair = 0;
+	mix->cpuc.pmc2_reserved = false;
 
 	for (int i = 0; i < mix->n; i++) {
 		struct perf_event *event = &mix->events[i];
@@ -145,6 +148,8 @@ static void open_events(struct mix *mix)
 		event->hw.config = kinds[mix->kind[i]].select | ARCH_PERFMON_EVENTSEL_INT;
 		event->hw.flags = kinds[mix->kind[i]].flags;
 		event->hw.idx = -1;
+		event->hw.target = mix->target;
+		event->erratum = PERF_ERRATUM_NONE;
 		CHECK(mix, !amd_retire_classify(event, mode_of(mix, i)));
 
 		mix->cpuc.event_list[i] = event;
@@ -156,6 +161,8 @@ static void open_events(struct mix *mix)
 static void enable_pmu(struct cpu_hw_events *cpuc)
 {
 	x86_pmu.reassign(cpuc);
+	cpuc->n_added = 0;
+	memset(cpuc->events, 0, NR_COUNTERS * sizeof(*cpuc->events));
 
 	for (int i = 0; i < cpuc->n_events; i++) {
 		struct perf_event *event = cpuc->event_list[i];
@@ -164,6 +171,7 @@ static void enable_pmu(struct cpu_hw_events *cpuc)
 			event->hw.idx = cpuc->assign[i];
 			x86_pmu.assign(event, event->hw.idx);
 		}
+		cpuc->events[event->hw.idx] = event;
 	}
 }
 
@@ -179,6 +187,7 @@ static bool add_events(struct cpu_hw_events *cpuc, int n)
 		return false;
 
 	memcpy(cpuc->assign, assign, n * sizeof(*assign));
+	cpuc->n_added = n - cpuc->n_events;
 	cpuc->n_events = n;
 	enable_pmu(cpuc);
 	return true;
@@ -187,6 +196,7 @@ static bool add_events(struct cpu_hw_events *cpuc, int n)
 static void delete_first_event(struct cpu_hw_events *cpuc)
 {
 	x86_pmu.put_event_constraints(cpuc, cpuc->event_list[0]);
+	cpuc->events[cpuc->assign[0]] = NULL;
 
 	for (int i = 1; i < cpuc->n_events; i++) {
 		cpuc->event_list[i - 1] = cpuc->event_list[i];
@@ -232,6 +242,7 @@ static void check_placement(struct mix *mix, int first)
 
 		CHECK(mix, correct != interrupt);
 		CHECK(mix, correct == (hwc->idx == 2 && wants_pmc2(mix, i)));
+		CHECK(mix, correct || mix->events[i].erratum != PERF_ERRATUM_CORRECTED);
 
 		if (hwc->idx == 2 && avoids_pmc2(mix, i))
 			CHECK(mix, !fits(mix, first, -1, true));
@@ -306,6 +317,14 @@ static void every_mix_in_auto(struct kunit *test)
 	run_every_mix(test, AMD_RETIRE_AUTO);
 }
 
+static void every_mix_of_a_task_in_auto(struct kunit *test)
+{
+	struct mix *mix = test->priv;
+
+	mix->target = current;
+	run_every_mix(test, AMD_RETIRE_AUTO);
+}
+
 static void every_mix_in_strict(struct kunit *test)
 {
 	run_every_mix(test, AMD_RETIRE_STRICT);
@@ -348,6 +367,7 @@ static void holder_is_instructions_then_oldest(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, events[2].hw.idx, 2);
 
 	events[4].id = 10;
+	mix->cpuc.n_placed = 0;
 	enable_pmu(&mix->cpuc);
 	KUNIT_EXPECT_EQ(test, events[3].hw.idx, 2);
 }
@@ -371,6 +391,7 @@ static int amd_retire_test_init(struct kunit *test)
 
 static struct kunit_case amd_retire_test_cases[] = {
 	KUNIT_CASE_SLOW(every_mix_in_auto),
+	KUNIT_CASE_SLOW(every_mix_of_a_task_in_auto),
 	KUNIT_CASE_SLOW(every_mix_in_strict),
 	KUNIT_CASE_SLOW(every_mix_in_off),
 	KUNIT_CASE_SLOW(every_mix_while_switching),

@@ -5,17 +5,17 @@
 mode_file=/sys/bus/event_source/devices/cpu/retire_erratum
 err=0
 
-if ! saved_mode=$(cat $mode_file 2>/dev/null); then
-	echo "Skip: no workaround for erratum 1292 on this CPU or kernel"
-	exit 2
-fi
+run_stat()
+{
+	output=$(perf stat "$@" 2>&1)
+}
 
 # stat_in MODE ARGS...
 stat_in()
 {
 	echo "$1" > $mode_file
 	shift
-	output=$(perf stat "$@" 2>&1)
+	run_stat "$@"
 }
 
 # expect_lines COUNT REGEX
@@ -28,18 +28,91 @@ expect_lines()
 	fi
 }
 
+# stat_beside EVENT ARGS...: while an older perf counts EVENT on all CPUs
+stat_beside()
+{
+	echo auto > $mode_file
+	output=$(perf stat -a -e "$1" -o /dev/null -- perf stat "${@:2}" 2>&1)
+}
+
+cpu_has_erratum()
+{
+	awk -F': ' '/^vendor_id/ { vendor = $2 } /^cpu family/ { family = $2 }
+		    /^model\t/ { exit !(vendor == "AuthenticAMD" && family == 25 && $2 < 16) }
+		    END { if (!vendor) exit 1 }' /proc/cpuinfo
+}
+
+if [ ! -d "${mode_file%/*}" ] || ! perf stat -e instructions true 2>/dev/null; then
+	echo "Skip: cannot count instructions"
+	exit 2
+fi
+
+if ! cpu_has_erratum; then
+	echo "Another CPU gets no note, and is told to leave exact=1 out"
+	run_stat -e instructions,branches true
+	expect_lines 0 'Erratum'
+	run_stat -e instructions/exact=1/ true
+	expect_lines 1 'which this CPU does not have'
+	exit $err
+fi
+
+if [ ! -e $mode_file ]; then
+	echo "A kernel without the workaround is named as the cause"
+	run_stat -e cycles,instructions true
+	expect_lines 1 '^Erratum 1292: instructions ran uncorrected.*runs without the workaround'
+	run_stat -e instructions/exact=1/ true
+	expect_lines 1 'This CPU has AMD erratum 1292.*may be too high'
+	exit $err
+fi
+
 if [ ! -w $mode_file ]; then
 	echo "Skip: changing the mode needs root"
 	exit 2
 fi
 
-trap 'echo "$saved_mode" > $mode_file' EXIT
+saved_mode=$(cat $mode_file)
+data=$(mktemp /tmp/__perf_test.perf.data.XXXXX)
+trap 'echo "$saved_mode" > $mode_file; rm -f "$data" "$data.old"' EXIT
 
 if ! echo auto 2>/dev/null > $mode_file; then
-	stat_in off -e cycles,cpu/instructions,exact=1/ true
-	expect_lines 1 'under a hypervisor, exact=1 needs the boot option'
+	echo "A guest is told that it cannot correct"
+	run_stat -e instructions true
+	expect_lines 1 '^Erratum 1292: instructions ran uncorrected.*a guest cannot'
+	for events in cpu/instructions,exact=1/ cycles,cpu/instructions,exact=1/; do
+		run_stat -e $events true
+		expect_lines 1 'under a hypervisor, exact=1 needs the boot option'
+	done
 	exit $err
 fi
+
+echo "A count that was corrected throughout gets no note"
+stat_in auto -e cycles,instructions -r 2 sh -c 'true & wait'
+expect_lines 0 'Erratum'
+stat_in auto -e instructions -a -A true
+expect_lines 0 'Erratum'
+
+echo "One that was not gets it, whatever the cause"
+stat_in off -e cycles,instructions true
+expect_lines 1 '^Erratum 1292: instructions ran uncorrected.*exact=1'
+stat_beside instructions -e instructions true
+expect_lines 1 '^Erratum 1292: instructions ran uncorrected'
+
+echo "So does one that lost the counter in a child, and in the first run only"
+stat_in auto -e branches -r 2 sh -c \
+	"[ -s $data ] || perf stat -e instructions -o $data true"
+expect_lines 1 '^Erratum 1292: branches ran uncorrected'
+
+echo "An exact=1 event that never ran is explained"
+for modifier in u uD; do
+	stat_beside cpu/branches,exact=1/D -e "cycles,cpu/instructions,exact=1/$modifier" true
+	expect_lines 1 '^Erratum 1292: cpu/instructions,exact=1/uD? waited in vain'
+	expect_lines 0 'uncorrected'
+done
+
+echo "A recorded count has no verdict"
+stat_in off record -o "$data" -e cycles,instructions true
+run_stat report -i "$data"
+expect_lines 1 '^Erratum 1292: instructions may be too high'
 
 echo "The events that lost the counter are named, by the mode they were opened in"
 stat_in auto -e branches,cycles,instructions,r1000000c7,r1c7,branch-loads \

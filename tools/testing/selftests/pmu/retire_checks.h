@@ -81,6 +81,53 @@ static inline bool is_uncorrected(int fd)
 	return counter_of(fd) >= 0 && (control_of(counter_of(fd)) & CTL_BITS) == CTL_INTERRUPT;
 }
 
+/* What the kernel says of the whole count, or "", until the next call */
+static inline const char *verdict_of(int fd)
+{
+	static char verdict[16];
+	char text[128];
+	FILE *fdinfo;
+
+	snprintf(text, sizeof(text), "/proc/self/fdinfo/%d", fd);
+	fdinfo = fopen(text, "r");
+	verdict[0] = '\0';
+
+	while (fdinfo && fgets(text, sizeof(text), fdinfo)) {
+		if (sscanf(text, "erratum: %15s", verdict) == 1)
+			break;
+	}
+	if (fdinfo)
+		fclose(fdinfo);
+
+	return verdict;
+}
+
+/* Count a tracepoint on the caller's CPU. Returns a negative number if there is none. */
+static inline int open_tracepoint(const char *name)
+{
+	struct perf_event_attr attr;
+	char path[128];
+
+	snprintf(path, sizeof(path), "/sys/kernel/tracing/events/%s/id", name);
+	attr = event_attr(atoi(read_file(path)), RUNNING);
+	attr.type = PERF_TYPE_TRACEPOINT;
+	attr.exclude_kernel = 0;
+
+	return open_attr(&attr, CPU_WIDE, -1);
+}
+
+/* What an emulated PMU multiplies a corrected count by */
+static inline __u64 count_scale(void)
+{
+	int fd = open_event(INSTRUCTIONS, 0);
+	__u64 scale;
+
+	run_loop(1000);
+	scale = count_of(fd) / LOOP_INSTRUCTIONS(1000);
+	close(fd);
+	return scale;
+}
+
 static inline void start_events(void)
 {
 	prctl(PR_TASK_PERF_EVENTS_ENABLE);

@@ -37,7 +37,7 @@ TEST_F(retire, next_is_corrected_when_the_holder_goes)
 	EXPECT_TRUE(is_uncorrected(third));
 }
 
-/* A task's place is kept until the next tick. */
+/* A task's place is kept for 10 ms. */
 TEST_F(retire, system_wide_is_corrected_when_a_task_lets_go)
 {
 	int system_wide = open_event(BRANCHES, CPU_WIDE | RUNNING);
@@ -51,6 +51,48 @@ TEST_F(retire, system_wide_is_corrected_when_a_task_lets_go)
 	usleep(50000);
 	ASSERT_TRUE(pin_to_cpu(0));
 	EXPECT_TRUE(is_corrected(system_wide));
+}
+
+/* This task outranks them, and its partner leaves PMC2 free. */
+TEST_F(retire, system_wide_events_stay_put_across_switches)
+{
+	static const int switches = 200;
+	struct perf_event_mmap_page *pages[4];
+	int ping[2], pong[2], task, updates = 0;
+	char byte = 0;
+	pid_t partner;
+
+	for (int i = 0; i < ARRAY_SIZE(pages); i++) {
+		pages[i] = map_event(open_event(BRANCHES, CPU_WIDE | RUNNING));
+		ASSERT_NE(pages[i], NULL);
+	}
+
+	ASSERT_TRUE(!pipe(ping) && !pipe(pong));
+	partner = fork();
+	ASSERT_GE(partner, 0);
+	task = open_event(partner ? INSTRUCTIONS : CYCLES, RUNNING);
+	if (!partner) {
+		close(ping[1]);
+		while (read(ping[0], &byte, 1) == 1 && write(pong[1], &byte, 1) == 1)
+			;
+		_exit(0);
+	}
+
+	/* Starting an event on a counter updates its page. */
+	for (int i = 0; i < switches; i += 2) {
+		__u32 before = 0, after = 0;
+
+		for (int j = 0; j < ARRAY_SIZE(pages); j++)
+			before += __atomic_load_n(&pages[j]->lock, __ATOMIC_ACQUIRE);
+		ASSERT_TRUE(write(ping[1], &byte, 1) == 1 && read(pong[0], &byte, 1) == 1);
+		for (int j = 0; j < ARRAY_SIZE(pages); j++)
+			after += __atomic_load_n(&pages[j]->lock, __ATOMIC_ACQUIRE);
+
+		updates += after != before;
+	}
+
+	EXPECT_TRUE(is_corrected(task));
+	EXPECT_LT(updates, switches / 20);
 }
 
 TEST_F(retire, sampling_leaves_pmc2_when_there_is_room)

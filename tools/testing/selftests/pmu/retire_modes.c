@@ -18,7 +18,9 @@ TEST_F(retire, boot_option_sets_the_mode)
 
 TEST_F(retire, bad_mode_changes_nothing)
 {
-	static const char * const bad[] = { "on", "1", "\n", "aut", "autox", "OFF", "off off" };
+	static const char * const bad[] = {
+		"on", "1", "\n", "aut", "autox", "OFF", "off off", "never",
+	};
 
 	for (int mode = 0; mode < ARRAY_SIZE(modes); mode++) {
 		ASSERT_EQ(set_mode(modes[mode]), 0);

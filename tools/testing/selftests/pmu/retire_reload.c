@@ -5,16 +5,14 @@
  *
  * Real counters take hours to wrap, so the wrap_* tests need an emulated PMU
  * that multiplies what a counter without an interrupt counts. They sleep for
- * many minutes, so the emulator should skip idle time.
+ * hours, so the emulator should skip idle time.
  */
 #include <time.h>
 
 #include "retire.h"
 
-#define TIMER_EVENTS	"/sys/kernel/tracing/events/timer/"
-
-/* The timer's period, with room for the timer wheel's rounding */
-#define RELOAD_SECONDS	70
+/* A little more than the timer's period */
+#define RELOAD_SECONDS	(30 * 60 + 1)
 #define WRAP_TIMEOUT	(20 * RELOAD_SECONDS)
 
 #define MIN_SCALE	_BITULL(16)
@@ -33,12 +31,7 @@ struct wrap {
 /* Cycles interrupt, so they are not scaled: they give the true count. */
 static void open_wrap(struct __test_metadata *_metadata, struct wrap *wrap)
 {
-	int fd = open_event(INSTRUCTIONS, 0);
-
-	run_loop(1000);
-	wrap->scale = count_of(fd) / LOOP_INSTRUCTIONS(1000);
-	close(fd);
-
+	wrap->scale = count_scale();
 	if (wrap->scale < MIN_SCALE && kernel_has_workaround())
 		SKIP(return, "needs an emulated PMU that scales its counts");
 	ASSERT_GE(wrap->scale, MIN_SCALE);
@@ -147,19 +140,6 @@ TEST_F(retire, wrap_does_not_slow_disabling)
 	EXPECT_LT(past_zero, below_zero + OVERFLOW_WAIT_NS / 2);
 }
 
-/* Count a timer tracepoint on this CPU. Returns -1 if there is none. */
-static int watch_timers(const char *id_file, const char *filter)
-{
-	struct perf_event_attr attr = event_attr(atoi(read_file(id_file)), RUNNING);
-	int fd;
-
-	attr.type = PERF_TYPE_TRACEPOINT;
-	attr.exclude_kernel = 0;
-	fd = open_attr(&attr, CPU_WIDE, -1);
-
-	return ioctl(fd, PERF_EVENT_IOC_SET_FILTER, filter) ? -1 : fd;
-}
-
 static __u64 symbol_address(const char *line_end)
 {
 	FILE *symbols = fopen("/proc/kallsyms", "r");
@@ -176,35 +156,67 @@ static __u64 symbol_address(const char *line_end)
 	return address;
 }
 
-TEST_F_TIMEOUT(retire, timer_runs_only_for_a_corrected_event, WRAP_TIMEOUT)
+/* Count a tracepoint of the reload timer on this CPU. Returns -1 if there is none. */
+static int watch_timer(const char *tracepoint)
 {
-	int starts, expiries, fd;
+	int fd = open_tracepoint(tracepoint);
 	char filter[64];
-
-	if (!emulated)
-		SKIP(return, "sleeps for minutes");
 
 	snprintf(filter, sizeof(filter), "function == %#llx",
 		 symbol_address(" amd_retire_reload\n"));
-	starts = watch_timers(TIMER_EVENTS "timer_start/id", filter);
-	expiries = watch_timers(TIMER_EVENTS "timer_expire_entry/id", filter);
-	if (starts < 0 || expiries < 0)
+
+	return ioctl(fd, PERF_EVENT_IOC_SET_FILTER, filter) ? -1 : fd;
+}
+
+TEST_F_TIMEOUT(retire, timer_runs_only_for_a_corrected_event, WRAP_TIMEOUT)
+{
+	int expiries, fd;
+
+	if (!emulated)
+		SKIP(return, "sleeps for hours");
+
+	/* An earlier test may have left it armed. */
+	sleep(RELOAD_SECONDS);
+	expiries = watch_timer("timer/hrtimer_expire_entry");
+	if (expiries < 0)
 		SKIP(return, "needs the timer tracepoints");
 
 	fd = open_event(INSTRUCTIONS, CPU_WIDE | RUNNING);
 	sleep(2 * RELOAD_SECONDS);
 	EXPECT_EQ(count_of(expiries), 2);
 	close(fd);
-	ioctl(starts, PERF_EVENT_IOC_RESET, 0);
 
-	/* Sampling, disabled, and uncorrected */
+	/* Sampling, disabled, and uncorrected: it expires once more, and lapses. */
 	ASSERT_GE(open_event(INSTRUCTIONS, SAMPLING | CPU_WIDE | RUNNING), 0);
 	ASSERT_GE(open_event(INSTRUCTIONS, CPU_WIDE), 0);
 	set_mode("off");
 	ASSERT_GE(open_event(INSTRUCTIONS, CPU_WIDE | RUNNING), 0);
+	sleep(2 * RELOAD_SECONDS);
+	EXPECT_EQ(count_of(expiries), 3);
+}
+
+TEST_F_TIMEOUT(retire, timer_runs_on_a_cpu_that_was_offline, WRAP_TIMEOUT)
+{
+	int expiries;
+
+	if (!emulated)
+		SKIP(return, "sleeps for half an hour");
+	if (!pin_to_cpu(1))
+		SKIP(return, "cannot run on CPU 1");
+
+	close(open_event(INSTRUCTIONS, RUNNING));
+	if (write_file(CPU1_ONLINE, "0"))
+		SKIP(return, "cannot take CPU 1 offline");
+	ASSERT_EQ(write_file(CPU1_ONLINE, "1"), 0);
+	ASSERT_TRUE(pin_to_cpu(1));
+
+	expiries = watch_timer("timer/hrtimer_expire_entry");
+	if (expiries < 0)
+		SKIP(return, "needs the timer tracepoints");
+
+	ASSERT_GE(open_event(INSTRUCTIONS, CPU_WIDE | RUNNING), 0);
 	sleep(RELOAD_SECONDS);
-	EXPECT_EQ(count_of(starts), 0);
-	EXPECT_EQ(count_of(expiries), 2);
+	EXPECT_EQ(count_of(expiries), 1);
 }
 
 TEST_HARNESS_MAIN

@@ -1,0 +1,12 @@
+# shellcheck shell=bash
+# Erratum 1292 on PREEMPT_RT, under a real-time task on an isolated CPU. At this
+# scale the counter wraps after 37 minutes of the guest's time.
+export PMU_EMULATED=1
+for expect in passes fails_on_stock; do
+	$expect --flavor rt --icount --count-scale 128 --timeout 1800 \
+		--append 'nohz_full=1 isolcpus=1' -- \
+		run_kselftest.sh --override-timeout 9000 -t pmu:retire_isolated
+done
+
+SKIPS=boot_option passes --flavor rt --icount -- \
+	run_kselftest.sh -t pmu:retire_holder -t pmu:retire_verdict_stress

@@ -1,0 +1,289 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * In each round, a few random per-task, CPU-wide and cgroup events watch four
+ * workers that switch, migrate and fork. An event that the kernel calls
+ * corrected must be exact, and one that had no rival must be called corrected.
+ *
+ * Each event counts instructions in a group with cycles, which on an emulated
+ * PMU are the same number. SEED in the environment picks another sequence.
+ */
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#include "retire.h"
+
+#define NR_ROUNDS	400
+#define NR_CPUS		2
+#define NR_WORKERS	4
+#define NR_CGROUPS	2
+#define MAX_WATCHERS	5
+#define CGROUP_DIR	"/sys/fs/cgroup/retire_verdict_%d"
+
+enum scope { OF_TASK, OF_CPU, OF_CGROUP, NR_SCOPES };
+
+/* The last worker is in neither cgroup. */
+static const int cgroup_of[NR_WORKERS] = { 0, 0, 1, -1 };
+
+struct worker {
+	pid_t pid;
+	int orders;
+	/* Where it may run in this round */
+	int cpu_mask;
+};
+
+struct watcher {
+	enum scope scope;
+	int leader;
+	int member;
+	/* Its member counts instructions, and may want PMC2. */
+	bool counts;
+	bool is_off;
+	/* What it sees: a bit for each worker, and one for all else, on each CPU */
+	unsigned int view;
+};
+
+struct stress {
+	struct __test_metadata *metadata;
+	struct worker workers[NR_WORKERS];
+	int cgroups[NR_CGROUPS];
+	int reports;
+	int nr_alone[NR_SCOPES];
+	int nr_won;
+	int nr_high;
+};
+
+static bool one_in(int n)
+{
+	return !(random() % n);
+}
+
+static void obey(int cpu_mask)
+{
+	for (int i = 0; i < 4; i++) {
+		pin_to_cpu(cpu_mask == 3 ? random() % NR_CPUS : cpu_mask / 2);
+		spin(2 + 2 * (random() % 10000));
+
+		if (one_in(16) && !fork()) {
+			spin(10000);
+			_exit(0);
+		}
+		if (one_in(16))
+			usleep(random() % 20000);
+
+		sched_yield();
+	}
+
+	while (wait(NULL) > 0)
+		;
+}
+
+static void work(int orders, int reports, int seed)
+{
+	char cpu_mask;
+
+	srandom(seed);
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+
+	while (read(orders, &cpu_mask, 1) == 1) {
+		obey(cpu_mask);
+		if (write(reports, &cpu_mask, 1) != 1)
+			break;
+	}
+
+	_exit(1);
+}
+
+static void start_workers(struct stress *stress, int seed)
+{
+	struct __test_metadata *_metadata = stress->metadata;
+	int orders[2], reports[2];
+	char path[64], pid[16];
+
+	ASSERT_EQ(pipe(reports), 0);
+	stress->reports = reports[0];
+
+	for (int i = 0; i < NR_WORKERS; i++) {
+		struct worker *worker = &stress->workers[i];
+
+		ASSERT_EQ(pipe(orders), 0);
+		worker->orders = orders[1];
+		worker->pid = fork();
+		ASSERT_GE(worker->pid, 0);
+		if (!worker->pid)
+			work(orders[0], reports[1], seed + 1 + i);
+
+		snprintf(path, sizeof(path), CGROUP_DIR "/cgroup.procs", cgroup_of[i]);
+		snprintf(pid, sizeof(pid), "%d", worker->pid);
+		if (cgroup_of[i] >= 0)
+			ASSERT_EQ(write_file(path, pid), 0);
+	}
+}
+
+static void run_workers(struct stress *stress)
+{
+	struct __test_metadata *_metadata = stress->metadata;
+	char byte;
+
+	for (int i = 0; i < NR_WORKERS; i++) {
+		byte = stress->workers[i].cpu_mask;
+		ASSERT_EQ(write(stress->workers[i].orders, &byte, 1), 1);
+	}
+
+	for (int i = 0; i < NR_WORKERS; i++)
+		ASSERT_EQ(read(stress->reports, &byte, 1), 1);
+}
+
+static unsigned int view_of(int worker, int cpu_mask)
+{
+	return cpu_mask << (NR_CPUS * worker);
+}
+
+static void open_watcher(struct stress *stress, struct watcher *watcher)
+{
+	struct __test_metadata *_metadata = stress->metadata;
+	int cpu = random() % NR_CPUS, cgroup = random() % NR_CGROUPS;
+	int worker = random() % NR_WORKERS, pid = -1;
+	int flags = 0, open_flags = 0;
+	struct perf_event_attr attr;
+
+	*watcher = (struct watcher) { .scope = random() % NR_SCOPES, .counts = !one_in(5) };
+
+	if (watcher->scope == OF_TASK) {
+		watcher->view = view_of(worker, stress->workers[worker].cpu_mask);
+		pid = stress->workers[worker].pid;
+		flags = INHERIT;
+		cpu = -1;
+	} else {
+		for (int i = 0; i <= NR_WORKERS; i++) {
+			if (watcher->scope == OF_CPU || (i < NR_WORKERS && cgroup_of[i] == cgroup))
+				watcher->view |= view_of(i, 1 << cpu);
+		}
+	}
+
+	if (watcher->scope == OF_CGROUP) {
+		pid = stress->cgroups[cgroup];
+		open_flags = PERF_FLAG_PID_CGROUP;
+	}
+
+	watcher->is_off = one_in(12);
+	ASSERT_EQ(set_mode(watcher->is_off ? "off" : one_in(8) ? "strict" : "auto"), 0);
+
+	attr = event_attr(CYCLES, flags | READ_GROUP);
+	watcher->leader = syscall(__NR_perf_event_open, &attr, pid, cpu, -1, open_flags);
+	attr = event_attr(INSTRUCTIONS, flags | RUNNING | (watcher->counts ? 0 : SAMPLING));
+	watcher->member = syscall(__NR_perf_event_open, &attr, pid, cpu, watcher->leader,
+				  open_flags);
+	ASSERT_TRUE(watcher->leader >= 0 && watcher->member >= 0);
+}
+
+static bool has_rival(struct watcher *watchers, int n, struct watcher *watcher)
+{
+	for (struct watcher *other = watchers; other < watchers + n; other++) {
+		if (other != watcher && other->counts && !other->is_off &&
+		    (other->view & watcher->view))
+			return true;
+	}
+
+	return false;
+}
+
+static void check_watcher(struct stress *stress, struct watcher *watcher, bool alone)
+{
+	struct __test_metadata *_metadata = stress->metadata;
+	struct group_reading reading = read_group(watcher->leader);
+	bool corrected = !strcmp(verdict_of(watcher->member), "corrected");
+
+	ASSERT_EQ(reading.nr, 2);
+
+	if (corrected && emulated)
+		ASSERT_EQ(reading.count[1], reading.count[0]);
+
+	if (alone && watcher->counts && !watcher->is_off) {
+		ASSERT_TRUE(corrected);
+		stress->nr_alone[watcher->scope] += reading.count[0] > 0;
+	} else if (watcher->counts) {
+		stress->nr_won += corrected && reading.count[0];
+		stress->nr_high += reading.count[1] > reading.count[0];
+	}
+}
+
+static void run_round(struct stress *stress)
+{
+	struct watcher watchers[MAX_WATCHERS];
+	int n = 1 + random() % MAX_WATCHERS;
+
+	for (int i = 0; i < NR_WORKERS; i++) {
+		struct worker *worker = &stress->workers[i];
+		cpu_set_t cpus;
+
+		/* It must not wake up on a CPU that it had in the last round. */
+		worker->cpu_mask = 1 + random() % 3;
+		CPU_ZERO(&cpus);
+		CPU_SET(worker->cpu_mask / 2, &cpus);
+		sched_setaffinity(worker->pid, sizeof(cpus), &cpus);
+	}
+
+	for (int i = 0; i < n; i++)
+		open_watcher(stress, &watchers[i]);
+
+	for (int step = 0; step < 3; step++) {
+		for (int i = 0; i < n; i++) {
+			ioctl(watchers[i].leader,
+			      one_in(4) ? PERF_EVENT_IOC_DISABLE : PERF_EVENT_IOC_ENABLE, 0);
+		}
+		run_workers(stress);
+	}
+
+	for (int i = 0; i < n; i++)
+		ioctl(watchers[i].leader, PERF_EVENT_IOC_DISABLE, 0);
+
+	for (int i = 0; i < n; i++) {
+		check_watcher(stress, &watchers[i], !has_rival(watchers, n, &watchers[i]));
+		close(watchers[i].member);
+		close(watchers[i].leader);
+	}
+}
+
+TEST_F_TIMEOUT(retire, verdict_stress, 280)
+{
+	int seed = getenv("SEED") ? atoi(getenv("SEED")) : 1292;
+	struct stress stress = { .metadata = _metadata };
+	char path[NR_CGROUPS][64];
+
+	if (!pin_to_cpu(1))
+		SKIP(return, "cannot run on CPU 1");
+	if (access("/sys/fs/cgroup/cgroup.procs", F_OK))
+		SKIP(return, "needs the perf_event controller at /sys/fs/cgroup");
+
+	for (int i = 0; i < NR_CGROUPS; i++) {
+		snprintf(path[i], sizeof(path[i]), CGROUP_DIR, i);
+		mkdir(path[i], 0755);
+		stress.cgroups[i] = open(path[i], O_RDONLY);
+		ASSERT_GE(stress.cgroups[i], 0);
+	}
+
+	start_workers(&stress, seed);
+	srandom(seed);
+	for (int i = 0; i < NR_ROUNDS; i++)
+		run_round(&stress);
+
+	for (int i = 0; i < NR_WORKERS; i++) {
+		kill(stress.workers[i].pid, SIGKILL);
+		waitpid(stress.workers[i].pid, NULL, 0);
+	}
+	for (int i = 0; i < NR_CGROUPS; i++)
+		rmdir(path[i]);
+
+	TH_LOG("seed %d: alone %d per-task, %d CPU-wide, %d cgroup; %d beat a rival; %d too high",
+	       seed, stress.nr_alone[OF_TASK], stress.nr_alone[OF_CPU], stress.nr_alone[OF_CGROUP],
+	       stress.nr_won, stress.nr_high);
+
+	/* Every case must have come up. */
+	for (int i = 0; i < NR_SCOPES; i++)
+		EXPECT_GT(stress.nr_alone[i], NR_ROUNDS / 20);
+	EXPECT_GT(stress.nr_won, NR_ROUNDS / 20);
+	if (emulated)
+		EXPECT_GT(stress.nr_high, NR_ROUNDS / 20);
+}
+
+TEST_HARNESS_MAIN
