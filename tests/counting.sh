@@ -2,7 +2,12 @@
 # Counts and times in the kernel; tests/stat.sh has perf stat. Milan's overcount
 # would spare only one of the events that are compared.
 machine=(--machine vermeer --icount --timeout 1800)
-[[ $BASE != 6.12 ]] || export RIGHT_ON_STOCK='of_a_child_that|counter_in_its_group'
+if [[ $BASE == 6.12 ]]; then
+	export RIGHT_ON_STOCK='of_a_child_that|counter_in_its_group'
+	# It writes no PERF_RECORD_READ at exit, patched or not.
+	export KSELFTEST_INHERITED_ARGS="-T exit_writes_the_count_of_the_child_as_stock"
+	KSELFTEST_INHERITED_ARGS+=" -T per_task_time_enabled_stays_with_its_task"
+fi
 
 kunit perf_mux_shuffle
 

@@ -52,6 +52,13 @@ TEST_F(clock, no_timer_stays_behind_a_throttled_group)
 	struct sampler sampler;
 	pid_t child;
 
+	/* Without symbols, the list would not show the timer even where it belongs. */
+	sampler_open(_metadata, &sampler, &clock, 0, -1);
+	sampler_start(_metadata, &sampler);
+	if (armed_clock_timers(_metadata) == before)
+		skip_test(TIMER_LIST " does not name the timer");
+	sampler_close(&sampler);
+
 	child = fork();
 	ASSERT_LE(0, child);
 	if (!child) {

@@ -110,22 +110,42 @@ TEST_F(inherit, per_task_counts_stay_with_their_event)
 	EXPECT_TRUE(is_near(read_counter(faults).count, FAULTS, 10));
 }
 
-TEST_F(inherit, exit_writes_the_count_of_the_child_as_stock)
+struct read_record {
+	struct perf_event_header header;
+	__u32 pid, tid;
+	struct reading reading;
+};
+
+/* Page faults on @cpu, with a record for each child that exits */
+static struct perf_event_mmap_page *map_per_task_counts(int cpu)
 {
 	struct perf_event_attr attr = software_event(PERF_COUNT_SW_PAGE_FAULTS);
-	struct perf_event_mmap_page *ring;
-	struct {
-		struct perf_event_header header;
-		__u32 pid, tid;
-		struct reading reading;
-	} *record;
-	pid_t child;
+	void *ring;
 
 	attr.inherit_stat = 1;
-	ring = mmap(NULL, 2 * getpagesize(), PROT_READ, MAP_SHARED, open_inherited(attr, 1), 0);
-	ASSERT_NE(MAP_FAILED, ring);
-	keep_own_context();
+	ring = mmap(NULL, 2 * getpagesize(), PROT_READ, MAP_SHARED, open_inherited(attr, cpu), 0);
+	if (ring == MAP_FAILED)
+		err(1, "mmap");
+	return ring;
+}
 
+static struct reading reading_of(struct perf_event_mmap_page *ring, pid_t child)
+{
+	struct read_record *record = (void *)ring + ring->data_offset;
+
+	for (int nr = ring->data_head / sizeof(*record); nr; nr--, record++) {
+		if (record->header.type == PERF_RECORD_READ && record->tid == child)
+			return record->reading;
+	}
+	errx(1, "no record for the child");
+}
+
+TEST_F(inherit, exit_writes_the_count_of_the_child_as_stock)
+{
+	struct perf_event_mmap_page *ring = map_per_task_counts(1);
+	pid_t child;
+
+	keep_own_context();
 	child = fork_or_die();
 	if (!child) {
 		move_to_cpu(1);
@@ -134,11 +154,45 @@ TEST_F(inherit, exit_writes_the_count_of_the_child_as_stock)
 	}
 	reap(child);
 
-	record = (void *)ring + ring->data_offset;
-	ASSERT_EQ(sizeof(*record), ring->data_head);
-	EXPECT_EQ(PERF_RECORD_READ, record->header.type);
-	EXPECT_EQ(child, record->tid);
-	EXPECT_TRUE(is_near(record->reading.count, FAULTS, 10));
+	EXPECT_TRUE(is_near(reading_of(ring, child).count, FAULTS, 10));
+}
+
+/*
+ * On CPU 1, where the event cannot count, a worker runs and goes to sleep. Its
+ * child then wakes it, and they swap contexts as the CPU passes between them.
+ */
+TEST_F(inherit, per_task_time_enabled_stays_with_its_task)
+{
+	struct perf_event_mmap_page *ring = map_per_task_counts(0);
+	pid_t worker, waker;
+	int wake[2], done[2];
+	char byte;
+
+	keep_own_context();
+	worker = fork_or_die();
+	if (!worker) {
+		if (!move_to_cpu(1) || pipe(wake) || pipe(done))
+			_exit(1);
+
+		waker = fork_or_die();
+		if (!waker) {
+			usleep(4 * CHILD_NS / 1000);
+			_exit(write(wake[1], "", 1) != 1 || read(done[0], &byte, 1) != 1);
+		}
+
+		use_cpu_time(CHILD_NS);
+		if (read(wake[0], &byte, 1) != 1)
+			_exit(1);
+		/* A second swap would undo the first. */
+		keep_own_context();
+		if (write(done[1], "", 1) != 1)
+			_exit(1);
+		reap(waker);
+		_exit(0);
+	}
+	reap(worker);
+
+	EXPECT_TRUE(is_near(reading_of(ring, worker).enabled, CHILD_NS, 10));
 }
 
 TEST_HARNESS_MAIN

@@ -15,6 +15,7 @@
 #define CGROUP		"/sys/fs/cgroup/perf_multiplexed"
 #define CYCLES		80
 #define TASKS		400
+#define LONG_TURN_MS	3000
 
 enum scope { TASK, INHERITED, CPU_WIDE, CGROUP_WIDE };
 
@@ -40,8 +41,13 @@ static int prepare(struct settings *saved)
 
 static void restore(struct settings *saved)
 {
+	long interval = read_setting(MUX_INTERVAL);
+
 	write_setting(MUX_INTERVAL, saved->interval);
 	write_setting(MUX_SHUFFLE, saved->shuffle);
+
+	/* A timer that is armed keeps its expiry. */
+	usleep(interval > 0 ? interval * 1000 : 0);
 }
 
 static void expect_half_each(struct __test_metadata *_metadata, struct outcome outcome, int nr,
@@ -192,16 +198,16 @@ TEST_F(brief, cgroup_that_sleeps_through_ticks)
 }
 
 /*
- * With no rotation in sight, each child has one turn. An event is in half of
- * them, give or take 5% of that half, and in order it is in all or none. The
- * parent's own time, a tenth of the whole at most, is in one turn too.
+ * With a turn longer than the test, each child has one turn. An event is in
+ * half of them, give or take 5% of that half, and in order it is in all or none.
+ * The parent's own time can move that by 10%.
  */
 static void check_children(struct __test_metadata *_metadata, int nr, int cpu, bool exec)
 {
 	struct perf_event_attr attr = user_branches();
 	struct crowd crowd;
 
-	ASSERT_TRUE(write_setting(MUX_INTERVAL, 1000000));
+	ASSERT_TRUE(write_setting(MUX_INTERVAL, LONG_TURN_MS));
 	attr.inherit = 1;
 	attr.disabled = exec;
 	attr.enable_on_exec = exec;

@@ -9,11 +9,11 @@
 
 #define MAX_RATE	"/proc/sys/kernel/perf_event_max_sample_rate"
 #define MAX_CPU_TIME	"/proc/sys/kernel/perf_cpu_time_max_percent"
+#define MSR_TYPE	"/sys/bus/event_source/devices/msr/type"
 
-/* Both periods ask for several times that rate. */
+/* Samples come five times as often as the rate allows. */
 #define RATE		2000
 #define CLOCK_PERIOD	100000
-#define BRANCH_PERIOD	3000
 
 #define RUN_NS		(200 * MS)
 
@@ -75,18 +75,32 @@ static void work(enum meddling meddling, int sampler, __u64 period)
 	}
 }
 
-/* Sampling slows the work only while the event runs, so the estimate is a little low. */
+static __u64 branches_per_clock_period(void)
+{
+	int fd = open_counter(user_branches(), -1, -1);
+	struct reading reading;
+
+	branch_often_until(now_ns() + 10 * MS);
+	reading = read_counter(fd);
+	close(fd);
+
+	return reading.count * CLOCK_PERIOD / reading.running;
+}
+
+/* Samples take time only while the event runs, so its estimate is a few percent low. */
 static void check_counter(struct __test_metadata *_metadata, enum meddling meddling, bool member)
 {
 	int truth, sampler, fd;
+	__u64 period;
 
 	if (!can_count(user_branches()))
 		SKIP(return, "needs a core PMU");
 
-	truth = open_counter(user_branches(), -1, -1);
-	sampler = open_sampler(user_branches(), BRANCH_PERIOD);
+	period = branches_per_clock_period();
+	sampler = open_sampler(user_branches(), period);
 	fd = member ? open_counter(user_branches(), -1, sampler) : sampler;
-	work(meddling, sampler, BRANCH_PERIOD);
+	truth = open_counter(user_branches(), -1, -1);
+	work(meddling, sampler, period);
 
 	EXPECT_TRUE(is_near(scaled(read_counter(fd)), read_counter(truth).count, 8));
 }
@@ -103,37 +117,44 @@ TEST_F(throttled, counter_in_its_group)
 
 TEST_F(throttled, clocks)
 {
-	const __u64 clocks[] = { PERF_COUNT_SW_CPU_CLOCK, PERF_COUNT_SW_TASK_CLOCK };
-
 	for (int i = 0; i < 2; i++) {
-		long long start = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-		int sampler = open_sampler(software_event(clocks[i]), CLOCK_PERIOD);
+		struct perf_event_attr attr = software_event(i ? PERF_COUNT_SW_TASK_CLOCK :
+								 PERF_COUNT_SW_CPU_CLOCK);
+		int sampler = open_sampler(attr, CLOCK_PERIOD);
+		int truth = open_counter(attr, -1, -1);
 		struct reading reading;
 
 		work(variant->meddling, sampler, CLOCK_PERIOD);
 		reading = read_counter(sampler);
-		close(sampler);
 
-		EXPECT_TRUE(is_near(reading.count, clock_ns(CLOCK_THREAD_CPUTIME_ID) - start, 2));
+		EXPECT_TRUE(is_near(reading.count, read_counter(truth).count, 2));
 		EXPECT_EQ(reading.enabled, reading.running);
+		close(sampler);
+		close(truth);
 	}
 }
 
 TEST_F(throttled, clocks_in_its_group)
 {
-	long long start = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-	int sampler = open_sampler(software_event(PERF_COUNT_SW_CPU_CLOCK), CLOCK_PERIOD);
-	int fds[] = {
-		sampler,
-		open_counter(software_event(PERF_COUNT_SW_CPU_CLOCK), -1, sampler),
-		open_counter(software_event(PERF_COUNT_SW_TASK_CLOCK), -1, sampler),
+	struct perf_event_attr attrs[] = {
+		software_event(PERF_COUNT_SW_CPU_CLOCK),
+		software_event(PERF_COUNT_SW_TASK_CLOCK),
+		{ .type = read_setting(MSR_TYPE) },	/* The TSC */
 	};
+	int sampler = open_sampler(attrs[0], CLOCK_PERIOD);
+	int nr = can_count(attrs[2]) ? 3 : 2;
+	int member[3], truth[3];
 
+	for (int i = 0; i < nr; i++) {
+		member[i] = open_counter(attrs[i], -1, sampler);
+		truth[i] = open_counter(attrs[i], -1, -1);
+	}
 	work(variant->meddling, sampler, CLOCK_PERIOD);
 
-	for (int i = 0; i < 3; i++) {
-		EXPECT_TRUE(is_near(scaled(read_counter(fds[i])),
-				    clock_ns(CLOCK_THREAD_CPUTIME_ID) - start, 2));
+	EXPECT_TRUE(is_near(scaled(read_counter(sampler)), read_counter(truth[0]).count, 2));
+	for (int i = 0; i < nr; i++) {
+		EXPECT_TRUE(is_near(scaled(read_counter(member[i])), read_counter(truth[i]).count,
+				    2));
 	}
 }
 
