@@ -7,3 +7,6 @@ LOCAL_HDRS += counter.h mux_workloads.h
 
 top_srcdir = ../../../../..
 include ../../lib.mk
+
+# Its exec must not wait for the dynamic loader.
+$(OUTPUT)/inherited: LDFLAGS += -static

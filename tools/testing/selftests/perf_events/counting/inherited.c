@@ -2,7 +2,10 @@
 /* What children add to the count and the times of an inherited event */
 #define _GNU_SOURCE
 
+#include <fcntl.h>
+
 #include <sys/mman.h>
+#include <sys/sendfile.h>
 
 #include "../../kselftest_harness.h"
 #include "counter.h"
@@ -10,6 +13,7 @@
 #define CHILDREN	4
 #define CHILD_NS	(25 * MS)
 #define FAULTS		1000
+#define EXIT_AT_ONCE	"exit"
 
 static int open_inherited(struct perf_event_attr attr, int cpu)
 {
@@ -37,16 +41,33 @@ static void take_faults(void)
 		__atomic_store_n(&pages[offset], 1, __ATOMIC_RELAXED);
 }
 
-static void run_children(bool exec)
+/* An exec that waits for a file is switched out, and that updates the events. */
+static int load_own_program(void)
 {
+	int file = open("/proc/self/exe", O_RDONLY);
+	int copy = memfd_create("inherited", 0);
+
+	if (file < 0 || copy < 0 || sendfile(copy, file, NULL, 1 << 30) <= 0)
+		err(1, "copying this program");
+	return copy;
+}
+
+/* Each ends by running @program, unless that is -1. */
+static void run_children(int program)
+{
+	char *argv[] = { "inherited", EXIT_AT_ONCE, NULL };
+
 	keep_own_context();
 	for (int i = 0; i < CHILDREN; i++) {
 		pid_t child = fork_or_die();
 
 		if (!child) {
+			struct sched_param unpreempted = { .sched_priority = 1 };
+
 			move_to_cpu(1);
+			sched_setscheduler(0, SCHED_FIFO, &unpreempted);
 			use_cpu_time(CHILD_NS);
-			_exit(exec && execlp("true", "true", NULL));
+			_exit(program != -1 && fexecve(program, argv, environ));
 		}
 		reap(child);
 	}
@@ -68,19 +89,20 @@ TEST_F(inherit, time_enabled_of_a_child_that_exits_while_not_counted)
 {
 	int fd = open_inherited(software_event(PERF_COUNT_SW_PAGE_FAULTS), 0);
 
-	run_children(false);
+	run_children(-1);
 	EXPECT_TRUE(is_near(read_counter(fd).enabled, CHILDREN * CHILD_NS, 10));
 }
 
 TEST_F(inherit, count_of_a_child_that_removes_the_event_on_exec)
 {
 	struct perf_event_attr attr = software_event(PERF_COUNT_SW_TASK_CLOCK);
+	int program = load_own_program();
 	struct reading reading;
 	int fd;
 
 	attr.remove_on_exec = 1;
 	fd = open_inherited(attr, -1);
-	run_children(true);
+	run_children(program);
 
 	reading = read_counter(fd);
 	EXPECT_TRUE(is_near(reading.count, CHILDREN * CHILD_NS, 10));
@@ -195,4 +217,7 @@ TEST_F(inherit, per_task_time_enabled_stays_with_its_task)
 	EXPECT_TRUE(is_near(reading_of(ring, worker).enabled, CHILD_NS, 10));
 }
 
-TEST_HARNESS_MAIN
+int main(int argc, char **argv)
+{
+	return argc == 2 && !strcmp(argv[1], EXIT_AT_ONCE) ? 0 : test_harness_run(argc, argv);
+}
