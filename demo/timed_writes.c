@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Writes to /dev/null, and prints how much longer that takes than a system call
- * that does nothing, in TSC ticks. Under --icount a tick is one nanosecond.
+ * Writes to /dev/null, and prints the TSC ticks that this spends in sys_write():
+ * the way in and out is that of a system call that does nothing. Under --icount
+ * a tick is one nanosecond.
  */
 #include <err.h>
 #include <fcntl.h>
@@ -9,7 +10,10 @@
 #include <sys/syscall.h>
 #include <x86intrin.h>
 
-#define CALLS	2000
+#define CALLS		2000
+
+/* Of sys_ni_syscall(), with a frame pointer and ftrace's nop */
+#define NOTHING_TICKS	6
 
 /* Without libc, whose way back depends on the result */
 static unsigned long long least_ticks(long number, long fd)
@@ -37,6 +41,6 @@ int main(void)
 	if (fd < 0)
 		err(1, "/dev/null");
 
-	printf("%llu\n", least_ticks(SYS_write, fd) - least_ticks(SYS_tuxcall, fd));
+	printf("%llu\n", least_ticks(SYS_write, fd) - least_ticks(SYS_tuxcall, fd) + NOTHING_TICKS);
 	return 0;
 }

@@ -73,7 +73,7 @@ message_of() {
 
 # Reads patch files' names, and commits each.
 commit_patches() {
-	local patch why signoff=()
+	local patch why last='' signoff=()
 
 	[[ ${SIGNOFF:-} != 1 ]] || signoff=(--signoff)
 	while read -r patch; do
@@ -83,6 +83,12 @@ commit_patches() {
 					/FAILED at/ { print file ": " $0; exit }' <<<"$why")"
 		added_by <<<"$patch" | (cd "$root" && xargs -rd'\n' cp --parents -t "$repo")
 		scratch_git add -f .
+		# An override that is listed next to its original shares its commit.
+		if [[ ${patch##*/} == "$last" ]]; then
+			scratch_git reset -q --soft @^
+			patch=$root/patches/$BASE/$last
+		fi
+		last=${patch##*/}
 		message_of "$patch" | scratch_git commit -q "${signoff[@]}" --cleanup=whitespace -F -
 	done
 }

@@ -16,7 +16,8 @@ for file in "$root"/tools/testing/selftests/ftrace/test.d/profiler/*.tc; do
 	name=test.d/profiler/${file##*/}
 	case $BASE/${file##*/} in
 	6.12/self-time.tc | 6.12/self-time-interrupts.tc | 6.12/sleep-time-in-flight.tc | \
-		*/workload.tc | */percentiles.tc | */own-time-remarks.tc) not_on_stock+=("$name") ;;
+		*/workload.tc | */percentiles.tc | */own-time-remarks.tc | */sleep-time-switch.tc)
+		not_on_stock+=("$name") ;;
 	*/growth.tc | */many-readers.tc | */oracle.tc | */overrun.tc | */own-time*.tc | \
 		*/recursion.tc | */self-time*.tc | */sleep-time*.tc | */variance.tc) timed+=("$name") ;;
 	*) untimed+=("$name") ;;
@@ -32,6 +33,6 @@ passes --icount -- "${ftracetest[@]}" "${timed[@]}" "${not_on_stock[@]}" "${upst
 fails_on_stock -- "${ftracetest[@]}" "${untimed[@]}"
 fails_on_stock --icount -- "${ftracetest[@]}" "${timed[@]}"
 
-# On stock, these check that --profiler is refused.
 passes -- perf_test 'perf ftrace profile'
-passes --stock -- perf_test 'perf ftrace profile'
+# On stock it checks the lost events and the refusal, and skips the rest.
+SKIPS='perf ftrace profile' passes --stock -- perf_test 'perf ftrace profile'

@@ -43,6 +43,7 @@ static int start_profile(void)
 	int calibrated = calibrate();
 	int ret;
 
+	WRITE_ONCE(setup->serial, setup->serial + 1);
 	setup->changed = 0;
 
 	/* After a failed calibration too, whose calls are no profile */

@@ -28,7 +28,9 @@ struct batches {
 	s64	unprofiled[NR_BATCHES];
 	/* The same while it is, less what the callbacks measured */
 	s64	unmeasured[NR_BATCHES];
-	/* The durations that those calls were given */
+	/* And again with interrupts on */
+	s64	unmasked[NR_BATCHES];
+	/* The durations that the calls were given */
 	s64	durations[NR_BATCHES];
 };
 
@@ -68,33 +70,37 @@ static void time_unprofiled(struct batches *batches)
 }
 
 /* Self times, with nothing calibrated, exclude the durations and the measured part. */
+static bool time_profiled_batch(s64 *unmeasured, s64 *durations)
+{
+	struct ftrace_profile_table *table = ftrace_profile_this_table();
+	struct fgraph_task_times *times = fgraph_task_times(current);
+	u64 excluded = times->excluded;
+	u64 measured = table->own_time;
+	u64 calls = table->own_calls;
+
+	*unmeasured = time_batch(ftrace_profile_empty_function);
+
+	measured = table->own_time - measured;
+	*unmeasured -= measured;
+	*durations = times->excluded - excluded - measured;
+
+	/* There are no callbacks while kernel.ftrace_enabled is 0 */
+	return table->own_calls - calls == CALLS_PER_BATCH;
+}
+
 static int time_profiled(struct batches *batches)
 {
-	struct fgraph_task_times *times;
-	struct ftrace_profile_table *table;
-	u64 excluded, measured, calls;
-
 	if (!current->ret_stack)
 		return -ENOMEM;
 
-	times = fgraph_task_times(current);
 	for (int i = 0; i < NR_BATCHES; i++) {
-		guard(irqsave)();
+		guard(preempt)();
 
-		table = ftrace_profile_this_table();
-		excluded = times->excluded;
-		measured = table->own_time;
-		calls = table->own_calls;
-
-		batches->unmeasured[i] = time_batch(ftrace_profile_empty_function);
-
-		/* As when kernel.ftrace_enabled is 0 */
-		if (table->own_calls - calls != CALLS_PER_BATCH)
+		if (!time_profiled_batch(&batches->unmasked[i], &batches->durations[i]))
 			return -ENODEV;
 
-		measured = table->own_time - measured;
-		batches->unmeasured[i] -= measured;
-		batches->durations[i] = times->excluded - excluded - measured;
+		scoped_guard(irqsave)
+			time_profiled_batch(&batches->unmeasured[i], &batches->durations[i]);
 	}
 
 	return 0;
@@ -102,10 +108,11 @@ static int time_profiled(struct batches *batches)
 
 static int profile_batches(struct batches *batches)
 {
-	void *function = dereference_kernel_function_descriptor(ftrace_profile_empty_function);
+	void *ip __maybe_unused;
 	int ret;
 
-	ret = ftrace_set_filter_ip(&calibration_gops.ops, (unsigned long)function, 0, 1);
+	ip = dereference_kernel_function_descriptor(ftrace_profile_empty_function);
+	ret = ftrace_set_filter_ip(&calibration_gops.ops, (unsigned long)ip, 0, 1);
 	if (ret)
 		return ret;
 
@@ -145,12 +152,14 @@ static struct ftrace_profile_calibration calibration_from(struct batches *batche
 {
 	s64 added = per_call(median(batches->unmeasured) - median(batches->unprofiled));
 	s64 inside = per_call(median(batches->durations) - median(batches->bare));
+	s64 unmasking = median(batches->unmasked) - median(batches->unmeasured);
 	s64 spread = quartile(batches->unmeasured, 3) - quartile(batches->unmeasured, 1);
 
 	return (struct ftrace_profile_calibration){
 		.inside		= inside,
 		.outside	= added - inside,
 		.spread		= per_call(spread),
+		.unmasking	= per_call(unmasking / 2),
 		.shared_fgraph	= READ_ONCE(ftrace_graph_active),
 		.valid		= true,
 	};

@@ -4,6 +4,7 @@
  * simply timed from entry to return.
  */
 #include <linux/cleanup.h>
+#include <linux/ftrace.h>
 #include <linux/rcupdate.h>
 
 #include <trace/events/sched.h>
@@ -34,18 +35,21 @@ static void wait_for_callbacks(void)
 
 #include "ftrace_profile_clock.h"
 
+struct fgraph_slot ftrace_profile_slot __read_mostly;
+
 static struct fgraph_ops profiler_gops;
 static bool watching_sleep;
+static bool shared_fgraph;
+static u32 attach_generation;
 
 /**
- * ftrace_profile_enter_adjusted - begin a call while an option is set
- * @ip: the function
- * @idx: the profiler's index in fgraph
+ * ftrace_profile_enter_general - begin a call that the inline code cannot
+ * @trace: from fgraph
  * @mode: the mode now, without FTRACE_PROFILE_NO_OWN_TIME
  *
  * Return: 1 if the call's return is wanted.
  */
-int ftrace_profile_enter_adjusted(unsigned long ip, int idx, unsigned long mode)
+int ftrace_profile_enter_general(struct ftrace_graph_ent *trace, unsigned long mode)
 {
 	struct fgraph_task_times *times = fgraph_task_times(current);
 	struct ftrace_profile_call *call;
@@ -53,7 +57,7 @@ int ftrace_profile_enter_adjusted(unsigned long ip, int idx, unsigned long mode)
 	if (!mode || !ftrace_profile_task_is_wanted())
 		return 0;
 
-	call = ftrace_profile_begin(ip, idx);
+	call = ftrace_profile_begin(trace->func);
 	if (!call)
 		return 0;
 
@@ -63,12 +67,11 @@ int ftrace_profile_enter_adjusted(unsigned long ip, int idx, unsigned long mode)
 }
 
 /**
- * ftrace_profile_return_adjusted - end a call that the inline code cannot
- * @ip: the function
- * @idx: the profiler's index in fgraph
- * @mode: the mode now, without FTRACE_PROFILE_NO_OWN_TIME
+ * ftrace_profile_return_general - end a call that the inline code cannot
+ * @trace: from fgraph
+ * @mode: the mode now
  */
-void ftrace_profile_return_adjusted(unsigned long ip, int idx, unsigned long mode)
+void ftrace_profile_return_general(struct ftrace_graph_ret *trace, unsigned long mode)
 {
 	struct fgraph_task_times *times = fgraph_task_times(current);
 	unsigned long flags;
@@ -78,8 +81,9 @@ void ftrace_profile_return_adjusted(unsigned long ip, int idx, unsigned long mod
 		return;
 
 	raw_local_irq_save(flags);
-	self_time = ftrace_profile_end(ip, idx, mode, ftrace_profile_read_moment(times));
+	self_time = ftrace_profile_end(trace->func, mode, ftrace_profile_read_moment(times));
 	times->excluded += self_time;
+	ftrace_profile_exclude_from_next(self_time);
 	raw_local_irq_restore(flags);
 }
 
@@ -91,18 +95,30 @@ static void count_overrun(unsigned long ip)
 }
 
 /*
- * The total means nothing while its task is switched out, or if only one end of
- * a sleep was seen. No call can tell: it began after the probe was in place.
+ * @prev still makes calls after this, whose time may be excluded. Sleep is taken
+ * by the clock that leaves that out, or it would be subtracted twice.
+ *
+ * A sleep that began before the probe was in place adds nonsense, which no call
+ * can tell: those that look at the total began afterwards.
  */
 static void count_sleep(void *data, bool preempt, struct task_struct *prev,
 			struct task_struct *next, unsigned int prev_state)
 {
+	struct ftrace_profile_table *table = ftrace_profile_this_table();
 	u64 now = sched_clock_noinstr();
+	struct fgraph_task_times *times;
 
-	if (prev->ret_stack)
-		fgraph_task_times(prev)->slept -= now;
-	if (next->ret_stack)
-		fgraph_task_times(next)->slept += now;
+	WRITE_ONCE(table->switch_from, NULL);
+	if (prev->ret_stack) {
+		times = fgraph_task_times(prev);
+		times->asleep_since = now - times->excluded;
+	}
+	if (next->ret_stack) {
+		times = fgraph_task_times(next);
+		times->slept += now - times->excluded - times->asleep_since;
+		WRITE_ONCE(table->switch_to, times);
+		WRITE_ONCE(table->switch_from, prev);
+	}
 }
 
 /* It lasts until the profile ends, for the calls that are in flight. */
@@ -120,8 +136,15 @@ static int watch_sleep(unsigned long options)
 
 static void stop_watching_sleep(void)
 {
-	if (watching_sleep)
-		unregister_trace_sched_switch(count_sleep, NULL);
+	int cpu;
+
+	if (!watching_sleep)
+		return;
+
+	unregister_trace_sched_switch(count_sleep, NULL);
+	tracepoint_synchronize_unregister();
+	for_each_possible_cpu(cpu)
+		per_cpu(ftrace_profile_tables, cpu).switch_from = NULL;
 	watching_sleep = false;
 }
 
@@ -141,6 +164,9 @@ int ftrace_profile_attach(struct fgraph_ops *gops, unsigned long options)
 {
 	int ret;
 
+	shared_fgraph = READ_ONCE(ftrace_graph_active);
+	/* The one that this registration begins, if no other comes first */
+	attach_generation = READ_ONCE(fgraph_generation) + 1;
 	ftrace_profile_set_callbacks(gops);
 	ret = register_ftrace_graph(gops);
 	if (ret)
@@ -152,9 +178,21 @@ int ftrace_profile_attach(struct fgraph_ops *gops, unsigned long options)
 		return ret;
 	}
 
+	fgraph_describe_slot(&ftrace_profile_slot, gops, sizeof(struct ftrace_profile_call));
 	fgraph_set_overrun_func(gops, count_overrun);
 	set_mode(mode_of(options));
 	return 0;
+}
+
+/**
+ * ftrace_profile_shared_fgraph - tell whether the profiler has had fgraph to itself
+ *
+ * Return: true if there was another user at any time during this profile.
+ */
+bool ftrace_profile_shared_fgraph(void)
+{
+	return shared_fgraph ||
+	       (ftrace_profile_mode && READ_ONCE(fgraph_generation) != attach_generation);
 }
 
 /**
@@ -163,6 +201,7 @@ int ftrace_profile_attach(struct fgraph_ops *gops, unsigned long options)
  */
 void ftrace_profile_detach(struct fgraph_ops *gops)
 {
+	shared_fgraph = ftrace_profile_shared_fgraph();
 	set_mode(0);
 	unregister_ftrace_graph(gops);
 	wait_for_callbacks();

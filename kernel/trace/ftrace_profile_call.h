@@ -29,6 +29,7 @@
  * @inside: the ns of each call that fall within its own duration
  * @outside: those that only its callers see
  * @spread: the interquartile range of their sum
+ * @unmasking: what a callback takes longer if it has to turn interrupts back on
  * @shared_fgraph: fgraph had another user at the time
  * @valid: there has been a calibration
  */
@@ -36,6 +37,7 @@ struct ftrace_profile_calibration {
 	s64	inside;
 	s64	outside;
 	s64	spread;
+	s64	unmasking;
 	bool	shared_fgraph;
 	bool	valid;
 };
@@ -43,11 +45,13 @@ struct ftrace_profile_calibration {
 /**
  * struct ftrace_profile_setup - how the profile is taken
  * @options: as they are set now
+ * @serial: counts the profiles
  * @changed: the timing options that changed while this profile ran
  * @calibration: changes only between profiles
  */
 struct ftrace_profile_setup {
 	unsigned long				options;
+	unsigned long				serial;
 	unsigned long				changed;
 	struct ftrace_profile_calibration	calibration;
 };
@@ -60,6 +64,7 @@ extern unsigned long ftrace_profile_mode;
 int ftrace_profile_start_calls(unsigned long options);
 int ftrace_profile_change_calls(unsigned long options);
 void ftrace_profile_stop_calls(void);
+bool ftrace_profile_shared_fgraph(void);
 int ftrace_profile_calibrate(void);
 
 static __always_inline unsigned long ftrace_profile_read_mode(void)
@@ -84,8 +89,8 @@ static __always_inline bool ftrace_profile_task_is_wanted(void)
 	struct trace_array *tr = global_ops.private;
 	int pid;
 
-	if (likely(!rcu_access_pointer(tr->function_pids) &&
-		   !rcu_access_pointer(tr->function_no_pids)))
+	if (likely(!((unsigned long)rcu_access_pointer(tr->function_pids) |
+		     (unsigned long)rcu_access_pointer(tr->function_no_pids))))
 		return true;
 
 	pid = this_cpu_read(tr->array_buffer.data->ftrace_ignore_pid);
@@ -99,10 +104,12 @@ static __always_inline struct ftrace_profile_record *ftrace_profile_hit(unsigned
 
 #ifdef CONFIG_FUNCTION_GRAPH_TRACER
 
+#include "fgraph_slot.h"
+
 /**
  * struct ftrace_profile_call - a call in flight, on its task's shadow stack
  * @start: when it began, by the clock of its mode
- * @rec: where its hit went, if it began with the default options
+ * @rec: where its hit went, if the inline code began it
  * @mode: otherwise. FTRACE_PROFILE_ON tells it from a pointer.
  */
 struct ftrace_profile_call {
@@ -119,65 +126,64 @@ void ftrace_profile_set_callbacks(struct fgraph_ops *gops);
 int ftrace_profile_attach(struct fgraph_ops *gops, unsigned long options);
 void ftrace_profile_detach(struct fgraph_ops *gops);
 
-int ftrace_profile_enter_adjusted(unsigned long ip, int idx, unsigned long mode);
-void ftrace_profile_return_adjusted(unsigned long ip, int idx, unsigned long mode);
-int ftrace_profile_enter_own_time(unsigned long ip, int idx, unsigned long mode);
-void ftrace_profile_return_own_time(unsigned long ip, int idx, unsigned long mode);
+extern struct fgraph_slot ftrace_profile_slot;
+
+int ftrace_profile_enter_general(struct ftrace_graph_ent *trace, unsigned long mode);
+void ftrace_profile_return_general(struct ftrace_graph_ret *trace, unsigned long mode);
+int ftrace_profile_enter_own_time(struct ftrace_graph_ent *trace, unsigned long mode);
+void ftrace_profile_return_own_time(struct ftrace_graph_ret *trace, unsigned long mode);
 
 static __always_inline bool ftrace_profile_is_default(unsigned long mode)
 {
 	return mode % FTRACE_PROFILE_EPOCH == FTRACE_PROFILE_ON;
 }
 
-/* Counts the hit. Returns NULL only after counting a drop. */
-static __always_inline struct ftrace_profile_call *ftrace_profile_begin(unsigned long ip, int idx)
+/* Returns false, with nothing done, for a call that needs more than this. */
+static __always_inline bool ftrace_profile_enter_default(unsigned long ip)
 {
-	struct ftrace_profile_record *rec = ftrace_profile_hit(ip);
+	struct ftrace_profile_record *rec;
 	struct ftrace_profile_call *call;
 
+	rec = ftrace_profile_find_in(raw_cpu_read(ftrace_profile_tables.hash), ip);
 	if (unlikely(!rec))
-		return NULL;
+		return false;
 
-	call = fgraph_reserve_data(idx, sizeof(*call));
-	if (likely(call))
-		call->rec = rec;
-	else
-		ftrace_profile_drop(FTRACE_PROFILE_OVERRUN);
+	call = fgraph_reserve_slot(&ftrace_profile_slot, sizeof(*call));
+	if (unlikely(!call))
+		return false;
 
-	return call;
+	ftrace_profile_inc(&rec->hits);
+	call->rec = rec;
+	call->start = sched_clock_noinstr();
+	return true;
 }
 
 /* fgraph's entry callback. Only a call that has its hit gets a return. */
-static __always_inline int ftrace_profile_enter(unsigned long ip, int idx)
+static __always_inline int ftrace_profile_enter(struct ftrace_graph_ent *trace)
 {
 	unsigned long mode = ftrace_profile_read_mode();
-	struct ftrace_profile_call *call;
 
-	if (unlikely(!ftrace_profile_is_default(mode))) {
-		if (mode & FTRACE_PROFILE_NO_OWN_TIME)
-			return ftrace_profile_enter_own_time(ip, idx, mode);
-		return ftrace_profile_enter_adjusted(ip, idx, mode);
+	if (likely(ftrace_profile_is_default(mode))) {
+		if (!ftrace_profile_task_is_wanted())
+			return 0;
+		if (likely(ftrace_profile_enter_default(trace->func)))
+			return 1;
+	} else if (mode & FTRACE_PROFILE_NO_OWN_TIME) {
+		return ftrace_profile_enter_own_time(trace, mode);
 	}
 
-	if (!ftrace_profile_task_is_wanted())
-		return 0;
-
-	call = ftrace_profile_begin(ip, idx);
-	if (unlikely(!call))
-		return 0;
-
-	call->start = sched_clock_noinstr();
-	return 1;
+	return ftrace_profile_enter_general(trace, mode);
 }
 
-/* Returns false for a call that the record of its hit cannot simply take. */
-static __always_inline bool ftrace_profile_return_default(int idx)
+/* Returns false, with nothing done, for a call that needs more than this. */
+static __always_inline bool ftrace_profile_return_default(void)
 {
 	u64 now = sched_clock_noinstr();
-	struct ftrace_profile_call *call = fgraph_retrieve_data(idx, NULL);
 	struct ftrace_profile_record *rec;
+	struct ftrace_profile_call *call;
 	s64 duration;
 
+	call = fgraph_retrieve_slot(&ftrace_profile_slot, sizeof(*call));
 	if (unlikely(!call || call->mode & FTRACE_PROFILE_ON))
 		return false;
 
@@ -193,21 +199,18 @@ static __always_inline bool ftrace_profile_return_default(int idx)
 }
 
 /* fgraph's return callback */
-static __always_inline void ftrace_profile_return(struct ftrace_graph_ret *trace,
-						  struct fgraph_ops *gops)
+static __always_inline void ftrace_profile_return(struct ftrace_graph_ret *trace)
 {
 	unsigned long mode = ftrace_profile_read_mode();
 
 	if (likely(ftrace_profile_is_default(mode))) {
-		if (likely(ftrace_profile_return_default(gops->idx)))
-			return;
-		mode = ftrace_profile_read_mode();
+		if (unlikely(!ftrace_profile_return_default()))
+			ftrace_profile_return_general(trace, ftrace_profile_read_mode());
+	} else if (mode & FTRACE_PROFILE_NO_OWN_TIME) {
+		ftrace_profile_return_own_time(trace, mode);
+	} else {
+		ftrace_profile_return_general(trace, mode);
 	}
-
-	if (mode & FTRACE_PROFILE_NO_OWN_TIME)
-		ftrace_profile_return_own_time(trace->func, gops->idx, mode);
-	else
-		ftrace_profile_return_adjusted(trace->func, gops->idx, mode);
 }
 
 #endif /* CONFIG_FUNCTION_GRAPH_TRACER */

@@ -19,10 +19,25 @@
 #include "ftrace_profile_call.h"
 #include "ftrace_profile_histogram.h"
 
+/* Counts the hit. Returns NULL only after counting a drop. */
+static __always_inline struct ftrace_profile_call *ftrace_profile_begin(unsigned long ip)
+{
+	struct ftrace_profile_call *call;
+
+	if (unlikely(!ftrace_profile_hit(ip)))
+		return NULL;
+
+	call = fgraph_reserve_slot(&ftrace_profile_slot, sizeof(*call)) ?:
+	       fgraph_reserve_data(ftrace_profile_slot.idx, sizeof(*call));
+	if (unlikely(!call))
+		ftrace_profile_drop(FTRACE_PROFILE_OVERRUN);
+
+	return call;
+}
+
 struct ftrace_profile_moment {
 	u64	now;
 	u64	excluded;
-	u64	slept;
 };
 
 static __always_inline struct ftrace_profile_moment
@@ -35,7 +50,6 @@ ftrace_profile_read_moment(struct fgraph_task_times *times)
 		moment.excluded = READ_ONCE(times->excluded);
 		moment.now = sched_clock_noinstr();
 	} while (unlikely(moment.excluded != READ_ONCE(times->excluded)));
-	moment.slept = times->slept;
 
 	return moment;
 }
@@ -45,10 +59,20 @@ static __always_inline u64 ftrace_profile_clock(struct ftrace_profile_moment mom
 {
 	if (mode & FTRACE_PROFILE_EXCLUDING)
 		moment.now -= moment.excluded;
-	if (mode & FTRACE_PROFILE_NO_SLEEP_TIME)
-		moment.now -= moment.slept;
+	if (unlikely(mode & FTRACE_PROFILE_NO_SLEEP_TIME))
+		moment.now -= fgraph_task_times(current)->slept;
 
 	return moment.now;
+}
+
+/*
+ * A task goes on making calls between the sched_switch tracepoint and the switch.
+ * By then the next task's clock is running, so their time is in that one too.
+ */
+static __always_inline void ftrace_profile_exclude_from_next(s64 ns)
+{
+	if (unlikely(raw_cpu_read(ftrace_profile_tables.switch_from) == current))
+		raw_cpu_read(ftrace_profile_tables.switch_to)->excluded += ns;
 }
 
 /* @mode has the timing options of the call's entry. */
@@ -83,13 +107,15 @@ static __always_inline void ftrace_profile_add_time(struct ftrace_profile_table 
 }
 
 /* Accounts for a call that ended at @moment. Returns what its callers must exclude. */
-static __always_inline s64 ftrace_profile_end(unsigned long ip, int idx, unsigned long mode,
+static __always_inline s64 ftrace_profile_end(unsigned long ip, unsigned long mode,
 					      struct ftrace_profile_moment moment)
 {
-	struct ftrace_profile_call *call = fgraph_retrieve_data(idx, NULL);
+	struct ftrace_profile_call *call;
 	unsigned long entry_mode;
 	s64 duration;
 
+	call = fgraph_retrieve_slot(&ftrace_profile_slot, sizeof(*call)) ?:
+	       fgraph_retrieve_data(ftrace_profile_slot.idx, NULL);
 	if (unlikely(!call))
 		return 0;
 

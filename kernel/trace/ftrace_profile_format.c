@@ -140,7 +140,7 @@ static void show_subtracted(struct seq_buf *s, const struct ftrace_profile_repor
 	const struct ftrace_profile_calibration *calibration = &ftrace_profile_setup.calibration;
 	s64 measured;
 
-	if (!report->own_calls)
+	if (!FTRACE_PROFILE_NO_OWN_TIME || !report->own_calls)
 		return;
 
 	measured = DIV64_U64_ROUND_CLOSEST(report->own_time, report->own_calls);
@@ -149,7 +149,7 @@ static void show_subtracted(struct seq_buf *s, const struct ftrace_profile_repor
 	seq_buf_printf(s, " inside %lld ns outside %lld ns spread %lld ns\n",
 		       calibration->inside, calibration->outside, calibration->spread);
 
-	if (report->shared_fgraph || calibration->shared_fgraph)
+	if (ftrace_profile_shared_fgraph() || calibration->shared_fgraph)
 		seq_buf_puts(s, "# Shared: fgraph had another user, so the subtraction is inexact\n");
 }
 

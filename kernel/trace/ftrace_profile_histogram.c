@@ -18,13 +18,6 @@
 #define OCTAVE_BITS	FTRACE_PROFILE_OCTAVE_BITS
 #define OCTAVE_SIZE	FTRACE_PROFILE_OCTAVE_SIZE
 
-static __always_inline unsigned int bucket_of(u64 ns)
-{
-	unsigned int shift = __builtin_clzll(OCTAVE_SIZE) - __builtin_clzll(ns | OCTAVE_SIZE);
-
-	return (shift << OCTAVE_BITS) + (ns >> shift);
-}
-
 static u64 midpoint_of(unsigned int bucket)
 {
 	unsigned int shift = max(bucket >> OCTAVE_BITS, 1U) - 1;
@@ -35,44 +28,33 @@ static u64 midpoint_of(unsigned int bucket)
 	return least + div_u64(least, 2 * leading + 1);
 }
 
-static noinline void add_octave(struct ftrace_profile_table *table,
-				struct ftrace_profile_octave **link, unsigned int bucket)
+/**
+ * ftrace_profile_histogram_extend - count the first duration of an octave
+ * @table: this CPU's
+ * @rec: a record that the caller has begun to update
+ * @bucket: the duration's
+ *
+ * For lack of memory, the histogram can end up with fewer calls than the record.
+ *
+ * Context: Any, with interrupts off.
+ */
+void ftrace_profile_histogram_extend(struct ftrace_profile_table *table,
+				     struct ftrace_profile_record *rec, unsigned int bucket)
 {
 	struct ftrace_profile_octave *octave = ftrace_profile_new_octave(table);
+	struct ftrace_profile_octave **link = &rec->octaves;
 
 	if (!octave)
 		return;
 
 	octave->index = bucket >> OCTAVE_BITS;
 	octave->counts[bucket % OCTAVE_SIZE] = 1;
-	/* A reader must find the octave complete */
-	smp_store_release(link, octave);
-}
-
-/**
- * ftrace_profile_histogram_add - count a duration in a record's histogram
- * @table: this CPU's
- * @rec: a record that the caller has begun to update
- * @ns: the duration
- *
- * For lack of memory, the histogram can end up with fewer calls than the record.
- *
- * Context: Any, with interrupts off.
- */
-void ftrace_profile_histogram_add(struct ftrace_profile_table *table,
-				  struct ftrace_profile_record *rec, u64 ns)
-{
-	struct ftrace_profile_octave *octave, **link = &rec->octaves;
-	unsigned int bucket = bucket_of(ns);
 
 	/* Rare octaves tend to come last, and so stay out of the way. */
-	for (; (octave = *link); link = &octave->next) {
-		if (octave->index == bucket >> OCTAVE_BITS) {
-			octave->counts[bucket % OCTAVE_SIZE]++;
-			return;
-		}
-	}
-	add_octave(table, link, bucket);
+	while (*link)
+		link = &(*link)->next;
+	/* A reader must find the octave complete */
+	smp_store_release(link, octave);
 }
 
 /**
@@ -90,7 +72,7 @@ u64 ftrace_profile_histogram_merge(struct ftrace_profile_histogram *sum,
 	u64 count, added = 0;
 	unsigned int seq;
 
-	/* Pairs with the release in add_octave() */
+	/* Pairs with the release in ftrace_profile_histogram_extend() */
 	for (; (octave = smp_load_acquire(link)); link = &octave->next) {
 		for (int i = 0; i < OCTAVE_SIZE; i++) {
 			/* One at a time, or a hot function would starve the reader */

@@ -8,7 +8,8 @@
  * Equal texts are shared, so the readers of a stopped profile hold one between
  * them. The others are charged to their readers, and limited in all. Beyond the
  * limit a file holds a text only from its first read to its last, and beyond
- * twice the limit that read fails. So idle files keep no reader out.
+ * twice the limit that read fails. So idle files keep no reader out. Such a file
+ * fails with ESTALE rather than pass off another profile or text for its own.
  */
 #include <linux/cleanup.h>
 #include <linux/fs.h>
@@ -46,6 +47,8 @@ struct listing {
 	struct text	*text;
 	/* The size of the text that it had last */
 	size_t		size;
+	/* Of the profile at the open */
+	unsigned long	serial;
 	bool		was_read;
 };
 
@@ -58,14 +61,17 @@ static bool over_limit(unsigned int times)
 	return READ_ONCE(bytes_held) >> PAGE_SHIFT >= times * (totalram_pages() / LIMIT_DIVISOR);
 }
 
-static struct text *get_text(struct source *source, const char *bytes, size_t size)
+static struct text *get_text(struct source *source, const char *bytes, size_t size, bool full)
 {
 	struct text *text = source->latest;
 
 	if (!text || text->size != size || memcmp(text->bytes, bytes, size)) {
+		if (full)
+			return ERR_PTR(-ENFILE);
+
 		text = kvmalloc(struct_size(text, bytes, size), GFP_KERNEL_ACCOUNT);
 		if (!text)
-			return NULL;
+			return ERR_PTR(-ENOMEM);
 
 		text->readers = 0;
 		text->size = size;
@@ -94,16 +100,20 @@ static void put_text(struct listing *listing)
 	kvfree(text);
 }
 
-static struct text *get_current_text(struct source *source)
+static struct text *get_current_text(struct source *source, bool full)
 {
+	struct text *text = ERR_PTR(-ENOMEM);
 	struct ftrace_profile_report report;
-	struct text *text = NULL;
 	struct seq_buf s;
 	size_t size;
 	char *buf;
 
+	/* A running profile is not worth the search for an equal text. */
+	if (full && (ftrace_profile_mode || !source->latest))
+		return ERR_PTR(-ENFILE);
+
 	if (ftrace_profile_collect(&report, source->cpus))
-		return NULL;
+		return text;
 
 	size = ftrace_profile_text_size(&report);
 	buf = kvmalloc(size, GFP_KERNEL);
@@ -111,7 +121,7 @@ static struct text *get_current_text(struct source *source)
 		seq_buf_init(&s, buf, size);
 		ftrace_profile_show_report(&s, &report);
 		if (!WARN_ON_ONCE(seq_buf_has_overflowed(&s)))
-			text = get_text(source, buf, seq_buf_used(&s));
+			text = get_text(source, buf, seq_buf_used(&s), full);
 		kvfree(buf);
 	}
 	ftrace_profile_free_report(&report);
@@ -119,21 +129,24 @@ static struct text *get_current_text(struct source *source)
 	return text;
 }
 
-/* Leaves the file without a text if @limits times the limit are held. */
+/* Fails with -ENFILE if that needs a new text, and @limits times the limit are held. */
 static int renew_text(struct listing *listing, unsigned int limits)
 {
+	struct text *text;
+
 	put_text(listing);
 
 	guard(mutex)(&ftrace_profile_mutex);
 
-	if (over_limit(limits))
-		return -ENFILE;
+	if (!listing->was_read && listing->serial != ftrace_profile_setup.serial)
+		return -ESTALE;
 
-	listing->text = get_current_text(listing->source);
-	if (!listing->text)
-		return -ENOMEM;
+	text = get_current_text(listing->source, over_limit(limits));
+	if (IS_ERR(text))
+		return PTR_ERR(text);
 
-	listing->size = listing->text->size;
+	listing->text = text;
+	listing->size = text->size;
 	return 0;
 }
 
@@ -152,7 +165,12 @@ static int listing_open(struct inode *inode, struct file *file)
 
 	mutex_init(&listing->lock);
 	listing->source = inode->i_private;
-	if (renew_text(listing, 1) == -ENOMEM) {
+	do {
+		listing->serial = READ_ONCE(ftrace_profile_setup.serial);
+		ret = renew_text(listing, 1);
+	} while (ret == -ESTALE);
+
+	if (ret == -ENOMEM) {
 		kfree(listing);
 		return -ENOMEM;
 	}
@@ -168,8 +186,8 @@ static ssize_t listing_read(struct file *file, char __user *buf, size_t size, lo
 
 	guard(mutex)(&listing->lock);
 
-	if (listing->was_read && *ppos && *ppos >= listing->size)
-		return 0;
+	if (listing->was_read && *ppos && !listing->text)
+		return *ppos >= listing->size ? 0 : -ESTALE;
 
 	/* A monitor keeps the file open and rewinds it for new numbers. */
 	if (!listing->text || (listing->was_read && !*ppos)) {

@@ -16,24 +16,29 @@
 
 /* This overwrites what an NMI has excluded since @moment, as all of that NMI is. */
 static __always_inline void exclude_since(struct fgraph_task_times *times,
-					  struct ftrace_profile_moment moment, s64 more)
+					  struct ftrace_profile_moment moment, s64 more,
+					  unsigned long flags)
 {
-	u64 excluded = moment.excluded + more;
-	u64 measured = sched_clock_noinstr() - moment.now;
+	u64 measured;
 
-	WRITE_ONCE(times->excluded, excluded + measured);
+	if (!raw_irqs_disabled_flags(flags))
+		moment.now -= ftrace_profile_setup.calibration.unmasking;
+
+	measured = sched_clock_noinstr() - moment.now;
+	more += measured;
+	WRITE_ONCE(times->excluded, moment.excluded + more);
+	ftrace_profile_exclude_from_next(more);
 	raw_cpu_add(ftrace_profile_tables.own_time, measured);
 }
 
 /**
  * ftrace_profile_enter_own_time - begin a call, and exclude the time that takes
- * @ip: the function
- * @idx: the profiler's index in fgraph
+ * @trace: from fgraph
  * @mode: the mode now
  *
  * Return: 1 if the call's return is wanted.
  */
-int ftrace_profile_enter_own_time(unsigned long ip, int idx, unsigned long mode)
+int ftrace_profile_enter_own_time(struct ftrace_graph_ent *trace, unsigned long mode)
 {
 	struct fgraph_task_times *times = fgraph_task_times(current);
 	struct ftrace_profile_call *call = NULL;
@@ -44,24 +49,26 @@ int ftrace_profile_enter_own_time(unsigned long ip, int idx, unsigned long mode)
 	moment = ftrace_profile_read_moment(times);
 
 	if (ftrace_profile_task_is_wanted() || mode & FTRACE_PROFILE_ANY_TASK)
-		call = ftrace_profile_begin(ip, idx);
-	if (call) {
-		call->mode = mode;
-		call->start = ftrace_profile_clock(moment, mode);
-		exclude_since(times, moment, ftrace_profile_setup.calibration.inside);
+		call = ftrace_profile_begin(trace->func);
+	if (unlikely(!call)) {
+		raw_local_irq_restore(flags);
+		return 0;
 	}
+
+	call->mode = mode;
+	call->start = ftrace_profile_clock(moment, mode | FTRACE_PROFILE_NO_OWN_TIME);
+	exclude_since(times, moment, ftrace_profile_setup.calibration.inside, flags);
 	raw_local_irq_restore(flags);
 
-	return !!call;
+	return 1;
 }
 
 /**
  * ftrace_profile_return_own_time - end a call, and exclude the time that takes
- * @ip: the function
- * @idx: the profiler's index in fgraph
+ * @trace: from fgraph
  * @mode: the mode now
  */
-void ftrace_profile_return_own_time(unsigned long ip, int idx, unsigned long mode)
+void ftrace_profile_return_own_time(struct ftrace_graph_ret *trace, unsigned long mode)
 {
 	struct fgraph_task_times *times = fgraph_task_times(current);
 	struct ftrace_profile_moment moment;
@@ -71,11 +78,8 @@ void ftrace_profile_return_own_time(unsigned long ip, int idx, unsigned long mod
 	raw_local_irq_save(flags);
 	moment = ftrace_profile_read_moment(times);
 
-	self_time = ftrace_profile_end(ip, idx, mode, moment);
+	self_time = ftrace_profile_end(trace->func, mode, moment);
 	raw_cpu_inc(ftrace_profile_tables.own_calls);
-	if (unlikely(READ_ONCE(ftrace_graph_active) > 1))
-		raw_cpu_write(ftrace_profile_tables.shared_fgraph, true);
-
-	exclude_since(times, moment, self_time + ftrace_profile_setup.calibration.outside);
+	exclude_since(times, moment, self_time + ftrace_profile_setup.calibration.outside, flags);
 	raw_local_irq_restore(flags);
 }

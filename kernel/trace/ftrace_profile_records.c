@@ -91,21 +91,18 @@ static int fill_table(int cpu, bool new_filter)
 
 static int fill_tables(bool new_filter)
 {
-	int cpu, ret;
+	int cpu, ret = 0;
 
 	if (!tables_in_use)
 		return 0;
 
 	/* Not the online mask, which lacks a CPU that is on its way up */
 	for_each_possible_cpu(cpu) {
-		if (!per_cpu(ftrace_profile_tables, cpu).hash)
-			continue;
-		ret = fill_table(cpu, new_filter);
-		if (ret)
-			return ret;
+		if (ftrace_profile_has_table(cpu))
+			ret = fill_table(cpu, new_filter) ?: ret;
 	}
 
-	return 0;
+	return ret;
 }
 
 /* No callback may be running on @cpu. */
@@ -123,6 +120,14 @@ static int set_up_table(int cpu)
 	return table->hash ? fill_table(cpu, false) : -ENOMEM;
 }
 
+static void free_table(struct ftrace_profile_table *table)
+{
+	ftrace_profile_pool_free(&table->record_pool);
+	ftrace_profile_pool_free(&table->octave_pool);
+	kfree(table->hash);
+	*table = (struct ftrace_profile_table){};
+}
+
 static void free_tables(void)
 {
 	struct saved_name *saved, *next;
@@ -131,10 +136,11 @@ static void free_tables(void)
 	for_each_possible_cpu(cpu) {
 		struct ftrace_profile_table *table = per_cpu_ptr(&ftrace_profile_tables, cpu);
 
-		ftrace_profile_pool_free(&table->record_pool);
-		ftrace_profile_pool_free(&table->octave_pool);
-		kfree(table->hash);
-		*table = (struct ftrace_profile_table){};
+		/* No grace period waits for the last calls of a CPU that is going down. */
+		if (table->went_offline)
+			table->stale = true;
+		else
+			free_table(table);
 		cond_resched();
 	}
 
@@ -220,11 +226,24 @@ void ftrace_profile_new_filter(struct ftrace_hash *filter)
 /* Nor must it keep a CPU offline. */
 static int prepare_cpu(unsigned int cpu)
 {
+	struct ftrace_profile_table *table = per_cpu_ptr(&ftrace_profile_tables, cpu);
+
 	guard(mutex)(&ftrace_profile_records_lock);
 
+	if (table->stale)
+		free_table(table);
+	table->went_offline = false;
 	if (tables_in_use)
 		set_up_table(cpu);
 
+	return 0;
+}
+
+static int note_dead_cpu(unsigned int cpu)
+{
+	guard(mutex)(&ftrace_profile_records_lock);
+
+	per_cpu(ftrace_profile_tables, cpu).went_offline = tables_in_use;
 	return 0;
 }
 
@@ -239,15 +258,21 @@ static DECLARE_WORK(refill_work, refill);
 
 static void queue_refill(struct irq_work *work)
 {
-	queue_work(system_highpri_wq, &refill_work);
+	/* Not on this CPU, which a real-time task may never give up */
+	queue_work(system_dfl_wq, &refill_work);
 }
 
 static DEFINE_PER_CPU(struct irq_work, refill_irq_work) = IRQ_WORK_INIT(queue_refill);
 
 static void refill_if_low(struct ftrace_profile_pool *pool)
 {
-	if (ftrace_profile_pool_is_low(pool) && cpu_online(raw_smp_processor_id()))
-		irq_work_queue(raw_cpu_ptr(&refill_irq_work));
+	if (!ftrace_profile_pool_is_low(pool) || !cpu_online(raw_smp_processor_id()))
+		return;
+
+	/* The calls that raise the interrupt are not the task's */
+	pause_graph_tracing();
+	irq_work_queue(raw_cpu_ptr(&refill_irq_work));
+	unpause_graph_tracing();
 }
 
 /* Interrupts are off, which spares all but an NMI from being refused. */
@@ -305,12 +330,12 @@ ftrace_profile_new_record(struct ftrace_profile_table *table, unsigned long ip)
 		/* An interrupt may have added it since the lookup */
 		rec = ftrace_profile_find_record(table, ip) ?: add_record(table, ip);
 		why = FTRACE_PROFILE_NO_RECORD;
+		/* Still taking, so that a call from in there cannot ask again */
+		refill_if_low(&table->record_pool);
 		end_taking(table);
 	}
 
-	if (rec)
-		refill_if_low(&table->record_pool);
-	else
+	if (!rec)
 		ftrace_profile_inc(&table->dropped[why]);
 	raw_local_irq_restore(flags);
 
@@ -332,9 +357,8 @@ struct ftrace_profile_octave *ftrace_profile_new_octave(struct ftrace_profile_ta
 		return NULL;
 
 	octave = ftrace_profile_pool_take(&table->octave_pool);
+	refill_if_low(&table->octave_pool);
 	end_taking(table);
-	if (octave)
-		refill_if_low(&table->octave_pool);
 
 	return octave;
 }
@@ -373,12 +397,12 @@ static void retire_function(unsigned long ip)
 	}
 }
 
-static void retire_module(struct ftrace_profile_table *table, struct module *mod, bool init_only)
+static void retire_module(int cpu, struct module *mod, bool init_only)
 {
 	struct ftrace_profile_record *rec;
 
 	for (unsigned int bucket = 0; bucket < FTRACE_PROFILE_HASH_SIZE; bucket++) {
-		for (rec = ftrace_profile_bucket(table, bucket); rec; rec = rec->next) {
+		for (rec = ftrace_profile_bucket(cpu, bucket); rec; rec = rec->next) {
 			if (init_only ? within_module_init(rec->ip, mod) :
 					within_module(rec->ip, mod))
 				retire_function(rec->ip);
@@ -398,10 +422,8 @@ void ftrace_profile_release_mod(struct module *mod, bool init_only)
 	guard(mutex)(&ftrace_profile_records_lock);
 
 	for_each_possible_cpu(cpu) {
-		struct ftrace_profile_table *table = per_cpu_ptr(&ftrace_profile_tables, cpu);
-
-		if (table->hash)
-			retire_module(table, mod, init_only);
+		if (ftrace_profile_has_table(cpu))
+			retire_module(cpu, mod, init_only);
 		cond_resched();
 	}
 }
@@ -414,7 +436,7 @@ void ftrace_profile_release_mod(struct module *mod, bool init_only)
 int __init ftrace_profile_records_init(void)
 {
 	int state = cpuhp_setup_state_nocalls(CPUHP_BP_PREPARE_DYN, "trace/profile:prepare",
-					      prepare_cpu, NULL);
+					      prepare_cpu, note_dead_cpu);
 
 	return min(state, 0);
 }

@@ -22,6 +22,8 @@
 #define FTRACE_PROFILE_OCTAVE_BITS	3
 #define FTRACE_PROFILE_OCTAVE_SIZE	BIT(FTRACE_PROFILE_OCTAVE_BITS)
 
+struct fgraph_task_times;
+
 /* Why a call is missing from the profile */
 enum ftrace_profile_drop {
 	FTRACE_PROFILE_NESTED,
@@ -72,7 +74,10 @@ struct ftrace_profile_record {
  * @dropped: the calls that the records lack
  * @own_time: what the callbacks have measured of themselves
  * @own_calls: how many calls that was for
- * @shared_fgraph: fgraph had another user during one of them
+ * @switch_from: the task that was last switched out, if sleep is being watched
+ * @switch_to: the totals of the one that took its place
+ * @went_offline: the CPU did so during a profile, and has not come back
+ * @stale: the table is of an earlier profile, and only waits to be freed
  * @taking: keeps an NMI away from the pools and from changing @hash
  * @record_pool: of struct ftrace_profile_record
  * @octave_pool: of struct ftrace_profile_octave
@@ -82,7 +87,10 @@ struct ftrace_profile_table {
 	local_t				dropped[FTRACE_PROFILE_NR_DROPS];
 	u64				own_time;
 	u64				own_calls;
-	bool				shared_fgraph;
+	struct task_struct		*switch_from;
+	struct fgraph_task_times	*switch_to;
+	bool				went_offline;
+	bool				stale;
 	bool				taking;
 	struct ftrace_profile_pool	record_pool;
 	struct ftrace_profile_pool	octave_pool;
@@ -102,12 +110,21 @@ struct ftrace_profile_record *
 ftrace_profile_new_record(struct ftrace_profile_table *table, unsigned long ip);
 struct ftrace_profile_octave *ftrace_profile_new_octave(struct ftrace_profile_table *table);
 
-/* The first record of a bucket, for any CPU to read on from */
-static inline struct ftrace_profile_record *
-ftrace_profile_bucket(struct ftrace_profile_table *table, unsigned int bucket)
+static inline bool ftrace_profile_has_table(int cpu)
 {
+	struct ftrace_profile_table *table = per_cpu_ptr(&ftrace_profile_tables, cpu);
+
+	return table->hash && !table->stale;
+}
+
+/* The first record of a bucket, for any CPU to read on from */
+static inline struct ftrace_profile_record *ftrace_profile_bucket(int cpu, unsigned int bucket)
+{
+	if (!ftrace_profile_has_table(cpu))
+		return NULL;
+
 	/* Pairs with the release in ftrace_profile_new_record() */
-	return table->hash ? smp_load_acquire(&table->hash[bucket]) : NULL;
+	return smp_load_acquire(&per_cpu(ftrace_profile_tables, cpu).hash[bucket]);
 }
 
 static __always_inline unsigned int ftrace_profile_bucket_of(unsigned long ip)
@@ -116,9 +133,9 @@ static __always_inline unsigned int ftrace_profile_bucket_of(unsigned long ip)
 }
 
 static __always_inline struct ftrace_profile_record *
-ftrace_profile_find_record(struct ftrace_profile_table *table, unsigned long ip)
+ftrace_profile_find_in(struct ftrace_profile_record **hash, unsigned long ip)
 {
-	struct ftrace_profile_record *rec, **hash = table->hash;
+	struct ftrace_profile_record *rec;
 
 	if (unlikely(!hash))
 		return NULL;
@@ -129,6 +146,12 @@ ftrace_profile_find_record(struct ftrace_profile_table *table, unsigned long ip)
 	}
 
 	return rec;
+}
+
+static __always_inline struct ftrace_profile_record *
+ftrace_profile_find_record(struct ftrace_profile_table *table, unsigned long ip)
+{
+	return ftrace_profile_find_in(table->hash, ip);
 }
 
 /* Returns NULL only after counting a drop. @table must be this CPU's. */

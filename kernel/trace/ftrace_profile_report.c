@@ -135,11 +135,6 @@ static bool has_row(struct list_head *rows, unsigned long key)
 	return false;
 }
 
-#define for_each_record_in_bucket(rec, cpu, cpus, bucket)				\
-	for_each_cpu(cpu, cpus)								\
-		for (rec = ftrace_profile_bucket(&per_cpu(ftrace_profile_tables, cpu),	\
-						 bucket); rec; rec = rec->next)
-
 static void fill_row(struct ftrace_profile_row *row, struct ftrace_profile_histogram *histogram,
 		     const struct cpumask *cpus, unsigned int bucket)
 {
@@ -149,9 +144,11 @@ static void fill_row(struct ftrace_profile_row *row, struct ftrace_profile_histo
 	if (histogram)
 		memset(histogram, 0, sizeof(*histogram));
 
-	for_each_record_in_bucket(rec, cpu, cpus, bucket) {
-		if (key_of(rec) == row->key)
-			ftrace_profile_add_record(&row->counts, histogram, rec);
+	for_each_cpu(cpu, cpus) {
+		for (rec = ftrace_profile_bucket(cpu, bucket); rec; rec = rec->next) {
+			if (key_of(rec) == row->key)
+				ftrace_profile_add_record(&row->counts, histogram, rec);
+		}
 	}
 
 	if (histogram)
@@ -165,17 +162,21 @@ static int collect_bucket(struct list_head *rows, struct ftrace_profile_histogra
 	struct ftrace_profile_row *row;
 	int cpu;
 
-	for_each_record_in_bucket(rec, cpu, cpus, bucket) {
-		if (has_row(rows, key_of(rec)))
-			continue;
+	/* No longer than this, as a CPU may be waiting for more records */
+	guard(mutex)(&ftrace_profile_records_lock);
 
-		row = new_row(rec);
-		if (!row)
-			return -ENOMEM;
+	for_each_cpu(cpu, cpus) {
+		for (rec = ftrace_profile_bucket(cpu, bucket); rec; rec = rec->next) {
+			if (has_row(rows, key_of(rec)))
+				continue;
 
-		list_add(&row->list, rows);
-		fill_row(row, histogram, cpus, bucket);
-		cond_resched();
+			row = new_row(rec);
+			if (!row)
+				return -ENOMEM;
+
+			list_add(&row->list, rows);
+			fill_row(row, histogram, cpus, bucket);
+		}
 	}
 
 	return 0;
@@ -197,6 +198,7 @@ static int collect_rows(struct ftrace_profile_report *report, const struct cpuma
 
 		ret = collect_bucket(&rows, histogram, cpus, bucket);
 		list_splice(&rows, &report->rows);
+		cond_resched();
 	}
 	kfree(histogram);
 
@@ -205,12 +207,16 @@ static int collect_rows(struct ftrace_profile_report *report, const struct cpuma
 
 static void collect_totals(struct ftrace_profile_report *report, struct ftrace_profile_table *table)
 {
+	guard(mutex)(&ftrace_profile_records_lock);
+
+	if (table->stale)
+		return;
+
 	for (int i = 0; i < FTRACE_PROFILE_NR_DROPS; i++)
 		report->dropped[i] += ftrace_profile_count(&table->dropped[i]);
 
 	report->own_time += READ_ONCE(table->own_time);
 	report->own_calls += READ_ONCE(table->own_calls);
-	report->shared_fgraph |= READ_ONCE(table->shared_fgraph);
 }
 
 static bool row_is_shown(const struct ftrace_profile_row *row)
@@ -284,12 +290,10 @@ int ftrace_profile_collect(struct ftrace_profile_report *report, const struct cp
 	*report = (struct ftrace_profile_report){ .name_width = MIN_NAME_WIDTH };
 	INIT_LIST_HEAD(&report->rows);
 
-	scoped_guard(mutex, &ftrace_profile_records_lock) {
-		for_each_cpu(cpu, cpus)
-			collect_totals(report, per_cpu_ptr(&ftrace_profile_tables, cpu));
-		ret = collect_rows(report, cpus);
-	}
+	for_each_cpu(cpu, cpus)
+		collect_totals(report, per_cpu_ptr(&ftrace_profile_tables, cpu));
 
+	ret = collect_rows(report, cpus);
 	if (ret)
 		ftrace_profile_free_report(report);
 	else

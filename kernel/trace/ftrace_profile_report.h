@@ -38,7 +38,6 @@ struct ftrace_profile_report {
 	u64			dropped[FTRACE_PROFILE_NR_DROPS];
 	u64			own_time;
 	u64			own_calls;
-	bool			shared_fgraph;
 };
 
 int ftrace_profile_collect(struct ftrace_profile_report *report, const struct cpumask *cpus);

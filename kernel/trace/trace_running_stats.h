@@ -63,8 +63,8 @@ static __always_inline void running_stats_add(struct running_stats *stats, u64 s
 	s64 delta = sample - stats->pivot;
 	u64 total, count = stats->state;
 
-	/* The second test also catches RUNNING_STATS_SATURATED. */
-	if (unlikely(!(count % RUNNING_STATS_STRIDE) || count > RUNNING_STATS_MAX_COUNT / 4 ||
+	/* The second test keeps clear of every limit, and catches RUNNING_STATS_SATURATED. */
+	if (unlikely(!(count % RUNNING_STATS_STRIDE) || count >> 61 ||
 		     delta != (s32)delta || sample > S64_MAX ||
 		     check_add_overflow(stats->total, sample, &total))) {
 		running_stats_add_and_move(stats, sample);

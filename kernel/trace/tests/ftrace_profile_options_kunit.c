@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* KUnit tests of the function profiler's options. Percentiles face a sorted list. */
+#include <linux/delay.h>
 #include <linux/prandom.h>
 #include <linux/sort.h>
 
@@ -208,6 +209,32 @@ static void test_clamped(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, counts.percentiles[0], 0);
 }
 
+/* Far more than a CPU starts with */
+static void test_histograms_grow(struct kunit *test)
+{
+	struct ftrace_profile_table *table;
+	unsigned int missing = 0;
+
+	guard(mutex)(&ftrace_profile_mutex);
+
+	if (!profile_test_borrow_tables(test))
+		return;
+
+	KUNIT_EXPECT_EQ(test, ftrace_profile_records_set_histograms(true), 0);
+	migrate_disable();
+	table = this_cpu_ptr(&ftrace_profile_tables);
+	for (int i = 0; i < 3 * 4096; i++) {
+		scoped_guard(irqsave)
+			missing += !ftrace_profile_new_octave(table);
+		if (!(i % 10) && ftrace_profile_pool_is_low(&table->octave_pool))
+			msleep(20);
+	}
+	migrate_enable();
+
+	KUNIT_EXPECT_EQ(test, missing, 0);
+	profile_test_return_tables(test);
+}
+
 /* It fails unless every call comes through fgraph and both callbacks. */
 static void test_calibration(struct kunit *test)
 {
@@ -229,6 +256,7 @@ static struct kunit_case percentile_test_cases[] = {
 	KUNIT_CASE(test_bucket_passes_32_bits),
 	KUNIT_CASE(test_partial),
 	KUNIT_CASE(test_clamped),
+	KUNIT_CASE(test_histograms_grow),
 	KUNIT_CASE(test_calibration),
 	{}
 };

@@ -20,6 +20,7 @@
 
 #include <api/fs/tracing_path.h>
 #include <linux/kernel.h>
+#include <linux/string.h>
 #include <linux/time64.h>
 #include <perf/threadmap.h>
 #include <subcmd/pager.h>
@@ -36,6 +37,23 @@
 /* How often to look whether the tasks of -p and --tid still exist */
 #define POLL_MSEC	100
 
+/* A command such as "traceoff" would outlive the filter. */
+static bool has_command(struct list_head *patterns)
+{
+	struct filter_entry *pattern;
+
+	list_for_each_entry(pattern, patterns, list) {
+		const char *colon = pattern->name;
+
+		for (; (colon = strchr(colon, ':')); colon += strlen(":mod:")) {
+			if (!strstarts(colon, ":mod:"))
+				return true;
+		}
+	}
+
+	return false;
+}
+
 static int check_options(struct perf_ftrace *ftrace)
 {
 	const struct {
@@ -50,6 +68,8 @@ static int check_options(struct perf_ftrace *ftrace)
 		{ ftrace->graph_thresh, "thresh", "counts calls of every duration" },
 		{ ftrace->percpu_buffer_size, "-m", "has no buffer" },
 		{ ftrace->target.cpu_list, "-C", "runs on all CPUs" },
+		{ has_command(&ftrace->filters) || has_command(&ftrace->notrace),
+		  "A filter command other than 'mod'", "has no instance to keep it in" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(refused); i++) {

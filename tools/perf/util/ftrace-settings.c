@@ -262,10 +262,10 @@ int ftrace_settings__restore(const struct ftrace_settings *settings)
 		if (!text)
 			continue;
 
-		if (restore_setting(setting, text))
+		if (restore_setting(setting, text) || !setting_reads(setting->name, text)) {
+			pr_err("%s is not as it was before.\n", setting->name);
 			ret = -1;
-		if (!setting_reads(setting->name, text))
-			pr_warning("%s is not as it was before.\n", setting->name);
+		}
 	}
 
 	return ret;

@@ -107,7 +107,7 @@ test_json() {
 
 settings() {
 	(cd "$tracing" && grep '' set_ftrace_{filter,notrace,pid,notrace_pid} tracing_thresh \
-		function_profile_enabled options/{function-fork,graph-time,sleep-time,profiler-*})
+		function_profile_enabled options/{function-fork,graph-time,sleep-time,prof*})
 }
 
 test_settings_come_back() {
@@ -131,18 +131,21 @@ with_other_settings() (
 	cd "$tracing"
 	trap 'echo "!vfs_rename:traceon" >> set_ftrace_filter
 	      for file in set_ftrace_{filter,notrace,pid,notrace_pid}; do echo > $file; done
-	      echo 0 > tracing_thresh; echo 1 > options/graph-time' EXIT
+	      echo 0 | tee tracing_thresh options/profiler-percentiles > /dev/null
+	      echo 1 | tee options/{graph,sleep}-time > /dev/null' EXIT
 	echo 'vfs_r* :mod:no_such_module vfs_rename:traceon' > set_ftrace_filter
 	echo write_null > set_ftrace_notrace
-	echo 1 $$ > set_ftrace_pid
+	echo 1 2 > set_ftrace_pid
 	echo 2 > set_ftrace_notrace_pid
 	echo 5000000 > tracing_thresh
-	echo 0 > options/graph-time
+	echo 0 | tee options/{graph,sleep}-time > /dev/null
+	echo 1 > options/profiler-percentiles
 	(cd "$OLDPWD"; "$@")
 )
 
 test_refusals() {
 	refused "-G does not work" --profiler -G vfs_read
+	refused "A filter command" --profiler -T vfs_read:traceoff
 	refused "only with --profiler" --json
 	refused "only with --profiler" -s p99
 
@@ -162,7 +165,8 @@ test_lost_events
 
 if [ ! -e "$tracing/options/profiler-time" ]; then
 	refused "This kernel" --profiler
-	exit 0
+	echo "[Skip] This kernel cannot run --profiler."
+	exit 2
 fi
 
 test_counts
