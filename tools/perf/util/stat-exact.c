@@ -53,7 +53,7 @@ static const char * const flaw_texts[NR_FLAWS] = {
 	[FLAW_UNSUPPORTED] = "the kernel refused the event; -v says why",
 	[FLAW_NEVER_ENABLED] = "the event was never enabled while the command ran",
 	[FLAW_GROUP_TOO_LARGE] =
-		"the group does not fit on the free counters; with :W it may be split",
+		"the group does not fit on the free counters or lost a member; with :W it may be split",
 	[FLAW_OTHER_CORES] =
 		"the command also ran on another kind of core, or someone else held counters",
 	[FLAW_COUNTERS_TAKEN] = "someone else held the counters for all or part of the run",
