@@ -54,7 +54,8 @@ build_place() {
 # The mails of other series that this one builds on, found by a file that each adds.
 mails_needed_by() {
 	sed -n 's/^Needs: /patches\//p' "patches/$1"/*.patch | sort -u |
-		xargs -rn1 sed -n '/^Adds: /{s//+++ b\//p;q}' | grep -lxFf - "$lint"/mail/*/*.patch || true
+		xargs -rn1 sed -n '/^Adds: /{s//+++ b\//p;q}' |
+		grep -rlxF -f /dev/stdin "$lint/mail" || true
 }
 
 # Each series alone, built after every patch; then all of them together.

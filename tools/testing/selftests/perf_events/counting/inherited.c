@@ -55,7 +55,7 @@ static int load_own_program(void)
 /* Each ends by running @program, unless that is -1. */
 static void run_children(int program)
 {
-	char *argv[] = { "inherited", EXIT_AT_ONCE, NULL };
+	static const char * const argv[] = { "inherited", EXIT_AT_ONCE, NULL };
 
 	keep_own_context();
 	for (int i = 0; i < CHILDREN; i++) {
@@ -67,7 +67,7 @@ static void run_children(int program)
 			move_to_cpu(1);
 			sched_setscheduler(0, SCHED_FIFO, &unpreempted);
 			use_cpu_time(CHILD_NS);
-			_exit(program != -1 && fexecve(program, argv, environ));
+			_exit(program != -1 && fexecve(program, (char **)argv, environ));
 		}
 		reap(child);
 	}
