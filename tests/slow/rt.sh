@@ -4,7 +4,7 @@
 export PMU_EMULATED=1
 for expect in passes fails_on_stock; do
 	$expect --flavor rt --icount --count-scale 128 --timeout 1800 \
-		--append 'nohz_full=1 isolcpus=1' -- \
+		--append 'nohz_full=1 isolcpus=1 irqaffinity=0' -- \
 		run_kselftest.sh --override-timeout 9000 -t pmu:retire_isolated
 done
 

@@ -217,22 +217,26 @@ static noinline bool review_placement(struct cpu_hw_events *cpuc)
 	return place_events(cpuc, best);
 }
 
-/* No event has come since the last review. Can those that went change anything? */
+/* Since the last review, events have only gone. Can that change anything? */
 static __always_inline bool placement_stands(struct cpu_hw_events *cpuc)
 {
 	struct perf_event *holder = cpuc->events[AMD_RETIRE_PMC];
 
-	if (cpuc->n_events == cpuc->n_placed || (holder && amd_retire_is_corrected(holder)))
+	if (holder && amd_retire_is_corrected(holder))
 		return true;
 
-	/* If so, the timer will see to it. */
+	/* It can, but the timer will see to that. */
 	return cpuc->pmc2_reserved && hrtimer_is_queued(this_cpu_ptr(&reservation_timer));
 }
 
 bool amd_retire_reassign(struct cpu_hw_events *cpuc)
 {
-	bool stands = !cpuc->n_added && cpuc->n_placed && placement_stands(cpuc);
+	bool stands;
 
+	if (!cpuc->n_added && cpuc->n_events == cpuc->n_placed)
+		return false;
+
+	stands = !cpuc->n_added && cpuc->n_placed && placement_stands(cpuc);
 	cpuc->n_placed = cpuc->n_events;
 
 	return !stands && cpuc->n_events && review_placement(cpuc);

@@ -8,6 +8,7 @@
 #include "retire.h"
 
 #define SPINNER_PRIORITY	50
+#define SETTLE_SECONDS		3
 
 /* A tick that runs gives at least 100 in a second. */
 #define MAX_TICKS		10
@@ -48,6 +49,10 @@ static bool move_to_isolated_cpu(void)
 static int become_real_time(void)
 {
 	const struct sched_param param = { .sched_priority = SPINNER_PRIORITY };
+
+	/* Any timer that is still to run here would keep the tick, on any kernel. */
+	for (int i = 0; i < SETTLE_SECONDS; i++)
+		spin_for_a_second();
 
 	return sched_setscheduler(0, SCHED_FIFO, &param);
 }
