@@ -35,6 +35,11 @@
 #define REMEDY			"cpu/EVENT,exact=1/"
 #endif
 
+static const char term_unsupported[] =
+	"This CPU has AMD erratum 1292, but this kernel runs without the workaround that exact=1 asks for. Without the term, the count may be too high.";
+static const char term_unneeded[] =
+	"exact=1 corrects AMD erratum 1292, which this CPU does not have. Leave the term out.";
+
 /* @pmu does not know @term. If that is exact=1, replace @help by the reason. */
 void amd_erratum__explain_term(const struct perf_pmu *pmu, const char *term, char **help)
 {
@@ -42,9 +47,7 @@ void amd_erratum__explain_term(const struct perf_pmu *pmu, const char *term, cha
 		return;
 
 	free(*help);
-	*help = strdup(amd_erratum__affects_this_cpu() ?
-		       "This CPU has AMD erratum 1292, but this kernel runs without the workaround that exact=1 asks for. Without the term, the count may be too high." :
-		       "exact=1 corrects AMD erratum 1292, which this CPU does not have. Leave the term out.");
+	*help = strdup(amd_erratum__affects_this_cpu() ? term_unsupported : term_unneeded);
 }
 
 static bool mode_is_strict(void)
@@ -277,6 +280,6 @@ void amd_erratum__print_notes(struct perf_stat_config *config, struct evlist *ev
 	print_uncorrected(out, evlist);
 
 	if (print_names(out, evlist, never_got_pmc2))
-		fputs(" waited in vain for the one counter that corrects it; another exact=1 or strict event, or a pinned one, had that counter.\n",
-		      out);
+		fprintf(out,
+			" waited in vain for the one counter that corrects it; another exact=1 or strict event, or a pinned one, had that counter.\n");
 }

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Which event holds PMC2, and what happens when that changes */
+#include <sys/wait.h>
+
 #include "retire.h"
 
 TEST_F(retire, exact_then_instructions_then_oldest)
@@ -93,6 +95,10 @@ TEST_F(retire, system_wide_events_stay_put_across_switches)
 
 	EXPECT_TRUE(is_corrected(task));
 	EXPECT_LT(updates, switches / 20);
+
+	/* It keeps the system-wide events open. */
+	close(ping[1]);
+	waitpid(partner, NULL, 0);
 }
 
 TEST_F(retire, sampling_leaves_pmc2_when_there_is_room)

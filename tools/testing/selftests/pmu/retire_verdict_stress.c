@@ -13,7 +13,7 @@
 #include "retire.h"
 
 #define NR_ROUNDS	400
-#define NR_CPUS		2
+#define CPUS_USED		2
 #define NR_WORKERS	4
 #define NR_CGROUPS	2
 #define MAX_WATCHERS	5
@@ -60,7 +60,7 @@ static bool one_in(int n)
 static void obey(int cpu_mask)
 {
 	for (int i = 0; i < 4; i++) {
-		pin_to_cpu(cpu_mask == 3 ? random() % NR_CPUS : cpu_mask / 2);
+		pin_to_cpu(cpu_mask == 3 ? random() % CPUS_USED : cpu_mask / 2);
 		spin(2 + 2 * (random() % 10000));
 
 		if (one_in(16) && !fork()) {
@@ -135,13 +135,13 @@ static void run_workers(struct stress *stress)
 
 static unsigned int view_of(int worker, int cpu_mask)
 {
-	return cpu_mask << (NR_CPUS * worker);
+	return cpu_mask << (CPUS_USED * worker);
 }
 
 static void open_watcher(struct stress *stress, struct watcher *watcher)
 {
 	struct __test_metadata *_metadata = stress->metadata;
-	int cpu = random() % NR_CPUS, cgroup = random() % NR_CGROUPS;
+	int cpu = random() % CPUS_USED, cgroup = random() % NR_CGROUPS;
 	int worker = random() % NR_WORKERS, pid = -1;
 	int flags = 0, open_flags = 0;
 	struct perf_event_attr attr;
