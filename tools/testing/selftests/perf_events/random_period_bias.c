@@ -40,6 +40,10 @@ FIXTURE_VARIANT_ADD(two_threads, instructions) { INSTRUCTIONS, 7000, 3000, 2000 
 
 FIXTURE_SETUP(two_threads)
 {
+	struct sched_param unpreempted = { .sched_priority = 1 };
+
+	/* A third task in between would move a fixed period to another place in the round. */
+	sched_setscheduler(0, SCHED_FIFO, &unpreempted);
 	open_inherited(_metadata, &self->sampler, variant->source,
 		       variant->first + variant->second, stay_on_this_cpu(_metadata));
 }
