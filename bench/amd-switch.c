@@ -70,13 +70,13 @@ static const struct scenario {
 	{ "instructions, a pair, 4", { INSNS }, { FLOPS }, FOUR },
 	{ "instructions, sampling, 4", { INSNS }, { INSNS | SAMPLED }, FOUR },
 	{ "exact=1, cycles, 4", { BRANCHES | EXACT }, { CYCLES }, FOUR },
-	{ "13 exact=1, the same, none", ALL_EXACT, ALL_EXACT },
 	{ "pinned, pinned, 4", { INSNS | PINNED }, { CYCLES | PINNED }, FOUR },
 	{ "cgroup, cgroup, 4", { INSNS }, { CYCLES }, FOUR, .by_cgroup = true },
 	{ "instructions, none, 1", { INSNS }, {}, { BRANCHES } },
 	{ "instructions, none, 5", { INSNS }, {}, FIVE },
 	{ "none, none, 4", {}, {}, FOUR },
 	/* These multiplex, so on any CPU they also pay for the shuffled rotation. */
+	{ "13 exact=1, the same, none", ALL_EXACT, ALL_EXACT, .limit = "1.06" },
 	{ "instructions, cycles, 6", { INSNS }, { CYCLES }, SIX_RETIRE, .limit = "1.06" },
 	{ "2, the same, 5", { INSNS, CYCLES }, { INSNS, CYCLES }, FIVE, .limit = "1.06" },
 	/* PMC2 must be free for A, and taken for B: each switch has to move an event. */

@@ -36,7 +36,8 @@
 #endif
 
 static const char term_unsupported[] =
-	"This CPU has AMD erratum 1292, but this kernel runs without the workaround that exact=1 asks for. Without the term, the count may be too high.";
+	"This CPU has AMD erratum 1292, but this kernel runs without the workaround.\n"
+	"Without exact=1 the event can be counted, but its count may be too high.";
 static const char term_unneeded[] =
 	"exact=1 corrects AMD erratum 1292, which this CPU does not have. Leave the term out.";
 

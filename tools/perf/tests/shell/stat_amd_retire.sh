@@ -61,7 +61,7 @@ if [ ! -e $mode_file ]; then
 	run_stat -e cycles,instructions true
 	expect_lines 1 '^Erratum 1292: instructions ran uncorrected.*runs without the workaround'
 	run_stat -e instructions/exact=1/ true
-	expect_lines 1 'This CPU has AMD erratum 1292.*may be too high'
+	expect_lines 1 'This CPU has AMD erratum 1292.*without the workaround'
 	exit $err
 fi
 
