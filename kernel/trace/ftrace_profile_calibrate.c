@@ -180,7 +180,7 @@ int ftrace_profile_calibrate(void)
 
 	ftrace_profile_setup.calibration = (struct ftrace_profile_calibration){};
 
-	batches = kmalloc(sizeof(*batches), GFP_KERNEL);
+	batches = kmalloc_obj(*batches);
 	if (!batches)
 		return -ENOMEM;
 

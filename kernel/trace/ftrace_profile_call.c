@@ -11,6 +11,7 @@
 
 #include "ftrace_profile_call.h"
 
+/* Covers the setup, and every change of the mode. It nests outside ftrace_lock. */
 DEFINE_MUTEX(ftrace_profile_mutex);
 struct ftrace_profile_setup ftrace_profile_setup __read_mostly;
 unsigned long ftrace_profile_mode __read_mostly;

@@ -56,7 +56,6 @@ struct ftrace_profile_setup {
 	struct ftrace_profile_calibration	calibration;
 };
 
-/* Covers the setup, and every change of the mode. It nests outside ftrace_lock. */
 extern struct mutex ftrace_profile_mutex;
 extern struct ftrace_profile_setup ftrace_profile_setup;
 extern unsigned long ftrace_profile_mode;

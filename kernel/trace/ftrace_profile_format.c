@@ -150,7 +150,8 @@ static void show_subtracted(struct seq_buf *s, const struct ftrace_profile_repor
 		       calibration->inside, calibration->outside, calibration->spread);
 
 	if (ftrace_profile_shared_fgraph() || calibration->shared_fgraph)
-		seq_buf_puts(s, "# Shared: fgraph had another user, so the subtraction is inexact\n");
+		seq_buf_puts(s,
+			     "# Shared: fgraph had another user, so the subtraction is inexact\n");
 }
 
 static void show_changed(struct seq_buf *s, unsigned long changed)

@@ -159,7 +159,7 @@ static int listing_open(struct inode *inode, struct file *file)
 	if (ret)
 		return ret;
 
-	listing = kzalloc(sizeof(*listing), GFP_KERNEL_ACCOUNT);
+	listing = kzalloc_obj(*listing, GFP_KERNEL_ACCOUNT);
 	if (!listing)
 		return -ENOMEM;
 

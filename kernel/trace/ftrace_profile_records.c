@@ -38,6 +38,8 @@ struct saved_name {
 };
 
 DEFINE_PER_CPU(struct ftrace_profile_table, ftrace_profile_tables);
+
+/* Keeps the tables' memory and the records' names. No lock nests inside it. */
 DEFINE_MUTEX(ftrace_profile_records_lock);
 
 static LIST_HEAD(saved_names);

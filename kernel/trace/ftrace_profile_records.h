@@ -97,8 +97,6 @@ struct ftrace_profile_table {
 };
 
 DECLARE_PER_CPU(struct ftrace_profile_table, ftrace_profile_tables);
-
-/* Keeps the tables' memory and the records' names. No lock nests inside it. */
 extern struct mutex ftrace_profile_records_lock;
 
 int ftrace_profile_records_start(bool histograms);

@@ -188,7 +188,7 @@ static int collect_rows(struct ftrace_profile_report *report, const struct cpuma
 	int ret = 0;
 
 	if (ftrace_profile_setup.options & FTRACE_PROFILE_PERCENTILES) {
-		histogram = kmalloc(sizeof(*histogram), GFP_KERNEL);
+		histogram = kmalloc_obj(*histogram);
 		if (!histogram)
 			return -ENOMEM;
 	}

@@ -64,7 +64,7 @@ stress() {
 	# One job, as a new filter would take the module's pattern away. It is by far
 	# the longest, so it goes ahead of the others.
 	refilter_and_reload() {
-		renice --priority -15 -p $BASHPID >/dev/null
+		renice --priority -15 -p "$BASHPID" >/dev/null
 		echo "$narrow" >set_ftrace_filter && sleep 0.2 &&
 			echo "$wide :mod:trace_printk" >set_ftrace_filter &&
 			modprobe trace-printk && rmmod trace-printk && sleep 0.5

@@ -5,7 +5,6 @@
  */
 #include "ftrace-listing.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -43,12 +42,12 @@ static const struct column {
 };
 
 struct row {
-	const char	*name;
+	const char		*name;
 	/* Times are in ns */
-	uint64_t	values[ARRAY_SIZE(columns)];
+	unsigned long long	values[ARRAY_SIZE(columns)];
 	/* The one to sort by, highest first. Equal rows go by name. */
-	uint64_t	rank;
-	char		*words;
+	unsigned long long	rank;
+	char			*words;
 };
 
 /* Points into the text that it was parsed from */
@@ -83,7 +82,7 @@ static char *next_field(char **rest)
 }
 
 /* A time has three decimals, too many for a double once it is weeks. */
-static bool parse_value(const char *field, bool is_time, uint64_t *value)
+static bool parse_value(const char *field, bool is_time, unsigned long long *value)
 {
 	char *end;
 
@@ -173,14 +172,13 @@ static void print_table_row(FILE *out, struct row *row)
 	char *word;
 
 	for (size_t i = 0; i < ARRAY_SIZE(columns); i++) {
-		uint64_t value = row->values[i];
+		unsigned long long value = row->values[i];
 
 		if (columns[i].is_time)
-			fprintf(out, " %*" PRIu64 ".%03u", COLUMN_WIDTH - 4,
-				(uint64_t)(value / NSEC_PER_USEC),
-				(unsigned int)(value % NSEC_PER_USEC));
+			fprintf(out, " %*llu.%03llu", COLUMN_WIDTH - 4, value / NSEC_PER_USEC,
+				value % NSEC_PER_USEC);
 		else
-			fprintf(out, " %*" PRIu64, COLUMN_WIDTH, value);
+			fprintf(out, " %*llu", COLUMN_WIDTH, value);
 	}
 
 	/* One field, so that the name is always the last */
@@ -221,7 +219,7 @@ static void print_json_row(FILE *out, struct row *row)
 
 	print_json_string(out, "\n    {\"name\": ", row->name);
 	for (size_t i = 0; i < ARRAY_SIZE(columns); i++)
-		fprintf(out, ", \"%s%s\": %" PRIu64, columns[i].key,
+		fprintf(out, ", \"%s%s\": %llu", columns[i].key,
 			columns[i].is_time ? "-ns" : "", row->values[i]);
 
 	fputs(", \"flags\": [", out);

@@ -6,7 +6,6 @@
 #include "ftrace-lost.h"
 
 #include <glob.h>
-#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,8 +17,8 @@
 #include "debug.h"
 
 struct event_counts {
-	uint64_t	read;
-	uint64_t	lost;
+	unsigned long long	read;
+	unsigned long long	lost;
 };
 
 static int add_cpu(struct event_counts *counts, const char *path)
@@ -35,7 +34,7 @@ static int add_cpu(struct event_counts *counts, const char *path)
 		return -1;
 
 	while (fgets(line, sizeof(line), file)) {
-		uint64_t value = strtoull(line + strcspn(line, "0123456789"), NULL, 10);
+		unsigned long long value = strtoull(line + strcspn(line, "0123456789"), NULL, 10);
 
 		if (strstarts(line, "read events:"))
 			counts->read += value;
@@ -66,7 +65,7 @@ void ftrace_instance__warn_of_lost_events(const char *instance)
 	if (ret)
 		pr_warning("Cannot tell whether events were lost: %s is unreadable.\n", pattern);
 	else if (counts.lost)
-		pr_warning("Warning: lost %" PRIu64 " of %" PRIu64 " events, so the counts and totals are too low.\n"
+		pr_warning("Warning: lost %llu of %llu events, so the counts and totals are too low.\n"
 			   "Use --profiler, or a larger buffer (-m).\n",
 			   counts.lost, counts.lost + counts.read);
 }

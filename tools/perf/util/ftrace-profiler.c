@@ -207,20 +207,25 @@ static int wait_for_end(struct perf_ftrace *ftrace, const sigset_t *signals)
 		if (sig < 0) {
 			if (poll && tasks_are_gone(ftrace))
 				return 0;
-		} else if (sig == SIGCHLD) {
-			if (command > 0 && waitpid(command, NULL, WNOHANG))
-				return 0;
-		} else if (sig == SIGUSR1 && command > 0 && info.si_pid == command &&
-			   info.si_code == SI_QUEUE) {
-			errno = info.si_value.sival_int;
-			pr_err("workload failed: %m\n");
-			return -1;
-		} else {
-			if (command > 0)
-				kill(command, SIGTERM);
-			return 0;
+			continue;
 		}
+		if (sig != SIGCHLD)
+			break;
+		if (command > 0 && waitpid(command, NULL, WNOHANG))
+			return 0;
 	}
+
+	if (command <= 0)
+		return 0;
+
+	if (info.si_signo == SIGUSR1 && info.si_code == SI_QUEUE && info.si_pid == command) {
+		errno = info.si_value.sival_int;
+		pr_err("workload failed: %m\n");
+		return -1;
+	}
+
+	kill(command, SIGTERM);
+	return 0;
 }
 
 /* Returns the kernel's listing, or NULL. */

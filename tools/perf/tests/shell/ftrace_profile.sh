@@ -1,18 +1,18 @@
 #!/bin/bash
-# perf ftrace profile: lost events, and --profiler (exclusive)
 # SPDX-License-Identifier: GPL-2.0
+# perf ftrace profile: lost events, and --profiler (exclusive)
 
 set -e
 
 tracing=$(awk '$3 == "tracefs" { print $2; exit }' /proc/mounts)
-if [ ! -w "$tracing/set_ftrace_filter" ] || ! grep -qx write_null "$tracing/available_filter_functions"
-then
+if [ ! -w "$tracing/set_ftrace_filter" ] ||
+   ! grep -qx write_null "$tracing/available_filter_functions"; then
 	echo "[Skip] This needs root, and a kernel that can trace write_null()."
 	exit 2
 fi
-if [ "$(cat "$tracing/current_tracer")" != nop ] || grep -qs 1 "$tracing/function_profile_enabled" ||
-   grep -qv '^#' "$tracing/set_ftrace_filter"
-then
+if [ "$(cat "$tracing/current_tracer")" != nop ] ||
+   grep -qs 1 "$tracing/function_profile_enabled" ||
+   grep -qv '^#' "$tracing/set_ftrace_filter"; then
 	echo "[Skip] Tracing is in use."
 	exit 2
 fi
@@ -54,7 +54,8 @@ profile_behind() { # count options...
 	profile -T write_null "${@:2}" -- sh -c '
 		perf=$PPID command=$$
 		kill -STOP $perf
-		(until grep -q "^State:.Z" /proc/$command/status; do sleep 0.1; done; kill -CONT $perf) &
+		(until grep -q "^State:.Z" /proc/$command/status; do sleep 0.1; done
+		 kill -CONT $perf) &
 		exec '"$(writes "$1")"
 }
 
@@ -67,7 +68,7 @@ test_lost_events() {
 
 	# A call is two events. The loss can end between those of one call.
 	profile_behind 5000 -m 16K
-	read -r lost all < <(sed -n 's/.*lost \([0-9]*\) of \([0-9]*\) events.*/\1 \2/p' "$dir/err") ||
+	read -r _ lost _ all < <(grep -o 'lost [0-9]* of [0-9]*' "$dir/err") ||
 		fail "No word of the lost events"
 	((all == 10000 && lost / 2 + $(count_of write_null) == 5000)) || fail "They do not add up"
 }
@@ -94,7 +95,8 @@ test_sort() {
 }
 
 test_json() {
-	profile --profiler --json -s name -T write_null -T read_zero -- sh -c "$(writes 7); echo text"
+	profile --profiler --json -s name -T write_null -T read_zero -- \
+		sh -c "$(writes 7); echo text"
 	grep -qx text "$dir/err" || fail "The command's output is lost"
 	perl -MJSON::PP -0777 -ne '
 		my $profile = decode_json($_);
@@ -130,7 +132,7 @@ test_settings_come_back() {
 with_other_settings() (
 	cd "$tracing"
 	trap 'echo "!vfs_rename:traceon" >> set_ftrace_filter
-	      for file in set_ftrace_{filter,notrace,pid,notrace_pid}; do echo > $file; done
+	      tee set_ftrace_{filter,notrace,pid,notrace_pid} < /dev/null
 	      echo 0 | tee tracing_thresh options/profiler-percentiles > /dev/null
 	      echo 1 | tee options/{graph,sleep}-time > /dev/null' EXIT
 	echo 'vfs_r* :mod:no_such_module vfs_rename:traceon' > set_ftrace_filter

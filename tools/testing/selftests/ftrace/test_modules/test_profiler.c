@@ -21,9 +21,10 @@ static unsigned long total_ns;
 module_param(total_ns, ulong, 0444);
 
 /* Asking for the frame gives every function one, so they all cost the same. */
-#define nops(count)								\
+#define nops(count) ({								\
 	asm volatile(".rept " __stringify(count) "; nop; .endr"			\
-		     : : "r" (__builtin_frame_address(0)) : "memory")
+		     : : "r" (__builtin_frame_address(0)) : "memory");		\
+})
 
 static noinline void profiled_leaf_10(void)
 {
@@ -77,7 +78,7 @@ static noinline void profiled_recursive(void)
 		argument--;
 		profiled_recursive();
 	} else {
-		udelay(1000);
+		mdelay(1);
 	}
 	nops(1);
 }
