@@ -11,12 +11,15 @@ selftests=$(dirname "$0")/../tools/testing/selftests/ftrace/test.d/profiler
 export TMPDIR=/run
 cd /sys/kernel/tracing
 
+# The clock counts the instructions of all CPUs.
+other_cpus_offline
 truth=$(timed_writes)
 set_option profiler-time 0
 start
-taskset -c 0 timed_writes >/dev/null
+timed_writes >/dev/null
 stop
 set_option profiler-time 1
+other_cpus_online
 printf 'a write() to /dev/null with every function profiled, ns\t%s\t%.0f\t5\n' \
 	"$truth" "$(field __x64_sys_write $AVG)e3"
 

@@ -28,8 +28,8 @@
 /* For calls that began under the previous filter, and return on another CPU */
 #define EXTRA_RECORDS		32
 
-/* Durations that span a factor of a thousand */
-#define OCTAVES_PER_FUNCTION	10
+/* Durations that span a factor of 256 */
+#define OCTAVES_PER_FUNCTION	8
 #define EXTRA_OCTAVES		64
 
 struct saved_name {
