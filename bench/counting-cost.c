@@ -126,8 +126,10 @@ int main(void)
 	switches_and_forks(MAX_GROUPS, "1.05");
 
 	open_groups(6, false, -1, 0);
+	open_groups(1, true, 0, -1);
+	/* One that is not inherited keeps the two contexts from being swapped. */
 	open_groups(1, false, 0, -1);
-	row("switch of a task that CPU-wide events starve", 1, per_switch(), "1.05");
+	row("switch of tasks that CPU-wide events starve", 1, per_switch(), "1.05");
 	close_groups();
 
 	if (!write_setting(MUX_INTERVAL, 1))

@@ -22,6 +22,7 @@
 #include <linux/device.h>
 #include <linux/kstrtox.h>
 #include <linux/math.h>
+#include <linux/math64.h>
 #include <linux/minmax.h>
 #include <linux/percpu.h>
 #include <linux/sched/clock.h>
@@ -35,7 +36,6 @@ static DEFINE_PER_CPU(struct rnd_state, mux_rng);
 struct window {
 	struct perf_event	*group[PERF_MUX_WINDOW];
 	int			nr;
-	int			size;
 	bool			before_exec;
 };
 
@@ -44,7 +44,7 @@ static bool window_add(struct window *window, struct perf_event *group)
 {
 	int i = window->nr;
 
-	if (i < window->size)
+	if (i < PERF_MUX_WINDOW)
 		window->nr++;
 	else if (group->group_index > window->group[--i]->group_index)
 		return false;
@@ -86,11 +86,10 @@ static void window_add_cgroups(struct window *window, struct perf_event_context 
 }
 
 /* Merges the same subtrees as visit_groups_merge(). */
-static void window_fill(struct window *window, int size, bool before_exec,
-			struct perf_event_context *ctx, struct pmu *pmu, int cpu)
+static void window_fill(struct window *window, struct perf_event_context *ctx,
+			struct pmu *pmu, int cpu, bool before_exec)
 {
 	window->nr = 0;
-	window->size = size;
 	window->before_exec = before_exec;
 
 	window_add_subtree(window, ctx, pmu, cpu, NULL);
@@ -152,7 +151,7 @@ void perf_mux_first_turn(struct perf_event_context *ctx, struct pmu *pmu, int cp
 {
 	struct window window;
 
-	window_fill(&window, PERF_MUX_WINDOW, true, ctx, pmu, cpu);
+	window_fill(&window, ctx, pmu, cpu, true);
 	if (window.nr)
 		pass_lead(ctx, &window, draw_least_led(&window, rng));
 }
@@ -169,7 +168,7 @@ void perf_mux_next_turn(struct perf_event_context *ctx, struct pmu *pmu, int cpu
 {
 	struct window window;
 
-	window_fill(&window, PERF_MUX_WINDOW, false, ctx, pmu, cpu);
+	window_fill(&window, ctx, pmu, cpu, false);
 	if (!window.nr)
 		return;
 
@@ -206,38 +205,37 @@ void perf_mux_sched_in(struct perf_event_pmu_context *epc)
 	epc->mux_stamp = local_clock();
 }
 
-static struct perf_event *current_head(struct perf_event_pmu_context *epc)
+static bool turn_is_over(struct perf_event_pmu_context *epc)
 {
-	struct window window;
+	u64 interval = (u64)READ_ONCE(epc->pmu->hrtimer_interval_ms) * NSEC_PER_MSEC;
+	struct rnd_state *rng = this_cpu_ptr(&mux_rng);
+	u64 ran = local_clock() - epc->mux_stamp;
+	struct perf_event *first;
 
-	if (!list_empty(&epc->flexible_active))
-		return list_first_entry(&epc->flexible_active, struct perf_event, active_list);
+	/* Finding a head that did not fit is slow. Let its turn be an interval on average. */
+	if (list_empty(&epc->flexible_active))
+		return mul_u64_u32_shr(interval, prandom_u32_state(rng), 32) < ran;
 
-	window_fill(&window, 1, false, epc->ctx, epc->pmu, smp_processor_id());
-	return window.nr ? window.group[0] : NULL;
+	/* The time is kept in a group because all cgroups of a CPU share @epc. */
+	first = list_first_entry(&epc->flexible_active, struct perf_event, active_list);
+	first->mux_led_ns += ran;
+	if (first->mux_led_ns < interval)
+		return false;
+
+	first->mux_led_ns = 0;
+	return true;
 }
 
 /**
  * perf_mux_sched_out - End a turn that the timer has kept missing
  * @epc: The groups, of which some did not fit, before they are scheduled out
  *
- * A task or cgroup that runs only between two expiries is never rotated. The
- * time is kept in the head because all cgroups of a CPU share @epc.
+ * The timer never rotates a task or cgroup that runs only between two expiries.
  */
 void perf_mux_sched_out(struct perf_event_pmu_context *epc)
 {
-	struct perf_event *head = shuffles(epc->pmu) ? current_head(epc) : NULL;
-
-	if (!head)
-		return;
-
-	head->mux_led_ns += local_clock() - epc->mux_stamp;
-	if (head->mux_led_ns < (u64)READ_ONCE(epc->pmu->hrtimer_interval_ms) * NSEC_PER_MSEC ||
-	    epc->ctx->rotate_disable)
-		return;
-
-	head->mux_led_ns = 0;
-	perf_mux_rotate(epc);
+	if (shuffles(epc->pmu) && turn_is_over(epc) && !epc->ctx->rotate_disable)
+		perf_mux_rotate(epc);
 }
 
 /**

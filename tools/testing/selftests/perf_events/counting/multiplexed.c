@@ -197,6 +197,17 @@ TEST_F(brief, cgroup_that_sleeps_through_ticks)
 			 20);
 }
 
+/* The event right behind that group runs only when it leads, for one turn in a cycle. */
+TEST_F(brief, sleeper_whose_first_group_never_fits)
+{
+	int leader = open_counter(user_branches(), -1, -1);
+
+	for (int member = 0; member < self->nr / 2; member++)
+		open_counter(user_branches(), -1, leader);
+
+	EXPECT_TRUE(measure(TASK, self->nr, sleep_through_ticks).least_share > 25.0 / self->nr);
+}
+
 /*
  * With a turn longer than the test, each child has one turn. An event is in
  * half of them, give or take 5% of that half, and in order it is in all or none.
