@@ -115,7 +115,7 @@ static int set_up_table(int cpu)
 	if (!table->hash) {
 		table->record_pool.size = sizeof(struct ftrace_profile_record);
 		table->octave_pool.size = sizeof(struct ftrace_profile_octave);
-		table->hash = kcalloc_node(FTRACE_PROFILE_HASH_SIZE, sizeof(*table->hash),
+		table->hash = kcalloc_node(FTRACE_PROFILE_NR_BUCKETS, sizeof(*table->hash),
 					   GFP_KERNEL, cpu_to_mem(cpu));
 	}
 
@@ -403,7 +403,7 @@ static void retire_module(int cpu, struct module *mod, bool init_only)
 {
 	struct ftrace_profile_record *rec;
 
-	for (unsigned int bucket = 0; bucket < FTRACE_PROFILE_HASH_SIZE; bucket++) {
+	for (unsigned int bucket = 0; bucket < FTRACE_PROFILE_NR_BUCKETS; bucket++) {
 		for (rec = ftrace_profile_bucket(cpu, bucket); rec; rec = rec->next) {
 			if (init_only ? within_module_init(rec->ip, mod) :
 					within_module(rec->ip, mod))

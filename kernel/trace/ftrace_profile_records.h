@@ -13,8 +13,8 @@
 #include "ftrace_profile_pool.h"
 #include "trace_running_stats.h"
 
-#define FTRACE_PROFILE_HASH_BITS	11
-#define FTRACE_PROFILE_HASH_SIZE	BIT(FTRACE_PROFILE_HASH_BITS)
+#define FTRACE_PROFILE_BUCKET_BITS	11
+#define FTRACE_PROFILE_NR_BUCKETS	BIT(FTRACE_PROFILE_BUCKET_BITS)
 
 /* Leaves room for nested interrupts that all find a count just below it */
 #define FTRACE_PROFILE_MAX_COUNT	(ULONG_MAX - 15)
@@ -127,7 +127,7 @@ static inline struct ftrace_profile_record *ftrace_profile_bucket(int cpu, unsig
 
 static __always_inline unsigned int ftrace_profile_bucket_of(unsigned long ip)
 {
-	return hash_long(ip, FTRACE_PROFILE_HASH_BITS);
+	return hash_long(ip, FTRACE_PROFILE_BUCKET_BITS);
 }
 
 static __always_inline struct ftrace_profile_record *

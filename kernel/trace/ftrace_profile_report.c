@@ -193,7 +193,7 @@ static int collect_rows(struct ftrace_profile_report *report, const struct cpuma
 			return -ENOMEM;
 	}
 
-	for (unsigned int bucket = 0; bucket < FTRACE_PROFILE_HASH_SIZE && !ret; bucket++) {
+	for (unsigned int bucket = 0; bucket < FTRACE_PROFILE_NR_BUCKETS && !ret; bucket++) {
 		LIST_HEAD(rows);
 
 		ret = collect_bucket(&rows, histogram, cpus, bucket);

@@ -30,7 +30,7 @@ static inline struct ftrace_profile_table *profile_test_table(struct kunit *test
 	struct ftrace_profile_table *table = kunit_kzalloc(test, sizeof(*table), GFP_KERNEL);
 
 	KUNIT_ASSERT_NOT_NULL(test, table);
-	table->hash = kunit_kcalloc(test, FTRACE_PROFILE_HASH_SIZE, sizeof(*table->hash),
+	table->hash = kunit_kcalloc(test, FTRACE_PROFILE_NR_BUCKETS, sizeof(*table->hash),
 				    GFP_KERNEL);
 	KUNIT_ASSERT_NOT_NULL(test, table->hash);
 	profile_test_fill(test, &table->record_pool, sizeof(struct ftrace_profile_record), 1);
