@@ -6,6 +6,9 @@ passes_on_host perf_test 'Run planning' 'Scaling error'
 for test in report command exact confidence scaled_hint; do
 	passes --icount --machine vermeer -- "$shell_tests/stat_$test.sh"
 done
+# No PMU, as in most virtual machines
+passes --icount --machine vermeer --append initcall_blacklist=init_hw_perf_events -- \
+	"$shell_tests/stat_exact.sh"
 
 passes --icount -- "$root/tests/stat-machines" milan
 passes --icount --machine vermeer -- "$root/tests/stat-machines" vermeer
@@ -14,10 +17,13 @@ passes --icount --stock -- "$root/tests/stat-machines" uncorrectable
 
 # Debian's perf marks its recordings as compressed, as ours did.
 older_recording_is_readable() {
+	local count
+
 	guest -- /usr/bin/perf stat record -o old.data -e page-faults true 2>old.log
-	with_perf perf stat report -i old.data 2>new.log || printf 'not '
-	[[ $(awk '/page-faults/ && !n++ { print $1 }' old.log) == \
-	   $(awk '$2 == "page-faults" { print $1 }' new.log) ]] || printf 'not '
+	with_perf perf stat report -i old.data 2>new.log &&
+		count=$(awk '/page-faults/ && !n++ { print $1 }' old.log) &&
+		[[ $count && $count == "$(awk '$2 == "page-faults" { print $1 }' new.log)" ]] ||
+		printf 'not '
 	printf 'ok 1 an older recording is readable\n1..1\n'
 }
 judge pass older_recording_is_readable

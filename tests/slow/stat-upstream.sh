@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154
-# Upstream's tests of perf stat, which have to pass on both kernels alike.
+# Upstream's tests of perf stat, with our perf, which have to pass on both kernels alike.
 # Those of all metrics and metric groups need PMUs that the emulated machine lacks.
 cases=('perf stat tests' 'perf stat CSV output' 'perf stat csv summary' 'perf stat JSON output'
 	'perf stat STD output' 'perf stat metrics (shadow stat)' 'perf stat events uniquifying'

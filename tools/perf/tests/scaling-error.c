@@ -89,10 +89,12 @@ static int test__definition(struct test_suite *test __maybe_unused, int subtest 
 {
 	double count = 0, running = 0, squares = 0, rate, estimate, deviation, low, high;
 	struct scaling_error one = {}, two = {};
+	double by_batch = 0, room;
 
 	for (int i = 0; i < NR_BATCHES; i++) {
 		count += uneven[i].count;
 		running += uneven[i].running;
+		by_batch += (double)uneven[i].count * BATCH / uneven[i].running;
 	}
 	rate = count / running;
 	for (int i = 0; i < NR_BATCHES; i++)
@@ -100,19 +102,20 @@ static int test__definition(struct test_suite *test __maybe_unused, int subtest 
 
 	estimate = rate * NR_BATCHES * BATCH;
 	deviation = NR_BATCHES * BATCH / running * sqrt(squares * NR_BATCHES / (NR_BATCHES - 1));
+	room = rate * TURN + fabs(by_batch - estimate);
 
 	/* Ten reads within a batch tell no more than one. */
 	add_batches(&one, uneven, NR_BATCHES, /*reads=*/10);
 	TEST_ASSERT_EQUAL("verdict", scaling_error__interval(&one, 95, &low, &high),
 			  SCALING_INTERVAL);
-	TEST_ASSERT_VAL("low", fabs(estimate - T_10 * deviation - rate * TURN - low) < 0.01);
-	TEST_ASSERT_VAL("high", fabs(estimate + T_10 * deviation + rate * TURN - high) < 0.01);
+	TEST_ASSERT_VAL("low", fabs(estimate - T_10 * deviation - room - low) < 0.01);
+	TEST_ASSERT_VAL("high", fabs(estimate + T_10 * deviation + room - high) < 0.01);
 
 	/* Two CPUs add their variances and their degrees of freedom. */
 	add_batches(&two, uneven, NR_BATCHES, /*reads=*/1);
 	scaling_error__add(&two, &one);
 	scaling_error__interval(&two, 95, &low, &high);
-	high -= 2 * (estimate + rate * TURN);
+	high -= 2 * (estimate + room);
 	TEST_ASSERT_VAL("the sum", fabs(T_20 * M_SQRT2 * deviation - high) < 0.01);
 
 	scaling_error__interval(&one, 99.9999999999, &low, &high);
@@ -154,6 +157,28 @@ static int test__reasons(struct test_suite *test __maybe_unused, int subtest __m
 	for (int i = 0; i < nr; i++)
 		batches[i] = i < 14 ? (struct batch) { 5000, 5000 } : (struct batch) {};
 	TEST_ASSERT_EQUAL("starved", verdict_of(batches, nr, 1), SCALING_STARVED);
+	return TEST_OK;
+}
+
+/* From half time on, the rate is ten times as high and the event has a quarter of the turns. */
+static int test__changing_share(struct test_suite *test __maybe_unused,
+				int subtest __maybe_unused)
+{
+	struct scaling_error error = {};
+	struct batch batches[1000];
+	int nr = ARRAY_SIZE(batches);
+	double truth = nr / 2 * (1 + 10) * BATCH;
+	double low, high;
+
+	for (int i = 0; i < nr; i++)
+		batches[i] = i < nr / 2 ? (struct batch) { BATCH, BATCH } :
+					  (struct batch) { 10 * BATCH / 4, BATCH / 4 };
+
+	add_batches(&error, batches, nr, 1);
+	TEST_ASSERT_EQUAL("verdict", scaling_error__interval(&error, 95, &low, &high),
+			  SCALING_INTERVAL);
+	pr_debug("%.0f in [%.0f .. %.0f]\n", truth, low, high);
+	TEST_ASSERT_VAL("misses the truth", low <= truth && truth <= high);
 	return TEST_OK;
 }
 
@@ -242,6 +267,7 @@ static struct test_case tests__scaling_error[] = {
 	TEST_CASE("Student's quantiles", quantiles),
 	TEST_CASE("The interval is that of the definition", definition),
 	TEST_CASE("Reasons for no interval", reasons),
+	TEST_CASE("A share that changes with the rate", changing_share),
 	TEST_CASE("A 95% interval holds the truth at least 92% of the time", coverage),
 	{ .name = NULL, }
 };

@@ -31,8 +31,10 @@
 /* perf stat --exact is a feature of its own, which a tree may lack. */
 #if __has_include("stat-exact.h")
 #define REMEDY			"perf stat --exact, or cpu/EVENT,exact=1/,"
+#define EXACT_EXPLAINS(config)	((config)->exact)
 #else
 #define REMEDY			"cpu/EVENT,exact=1/"
+#define EXACT_EXPLAINS(config)	false
 #endif
 
 static const char term_unsupported[] =
@@ -270,7 +272,7 @@ void amd_erratum__print_notes(struct perf_stat_config *config, struct evlist *ev
 	struct perf_session *session = evlist__session(evlist);
 	FILE *out = prose_stream(config);
 
-	if (!out)
+	if (!out || EXACT_EXPLAINS(config))
 		return;
 
 	if (session && perf_data__is_read(session->data)) {

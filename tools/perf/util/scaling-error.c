@@ -12,6 +12,10 @@
  * A change of rate between batches counts as error, though every batch was
  * sampled. So the interval is too wide for a workload with long phases.
  *
+ * The ratio is biased if the event's share of the counter changes along with its
+ * rate. Scaling each batch by itself is not, so the interval has room for the
+ * difference between the two.
+ *
  * The batches cannot tell what happened while the event waited. The interval has
  * room for the longest wait, or one turn, to hold no events or twice the usual;
  * nothing covers a larger burst that the event missed altogether.
@@ -56,6 +60,7 @@ static void scaling_series__end_batch(struct scaling_series *series)
 {
 	double c = series->last.count - series->batch_start.count;
 	double t = series->last.running - series->batch_start.running;
+	double e = series->last.enabled - series->batch_start.enabled;
 
 	if (!t)
 		return;
@@ -66,6 +71,7 @@ static void scaling_series__end_batch(struct scaling_series *series)
 	series->sum_cc += c * c;
 	series->sum_ct += c * t;
 	series->sum_tt += t * t;
+	series->sum_scaled += c * e / t;
 
 	if (c > series->peak_c) {
 		series->peak_c = c;
@@ -128,6 +134,8 @@ void scaling_error__add_series(struct scaling_error *error, const struct scaling
 	error->variance += variance;
 	error->variance_spread += square(variance) / max(all.batches_with_events - 1, 1);
 	error->allowance += rate * fmin(missed, max(all.turn, all.longest_wait));
+	error->allowance += fabs(all.sum_scaled - rate * (all.batch_start.enabled -
+							  all.start.enabled));
 	error->peak = fmax(error->peak, scale * (all.peak_c - rate * all.peak_t));
 }
 

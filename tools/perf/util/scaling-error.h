@@ -26,6 +26,8 @@ struct scaling_series {
 	double sum_cc;
 	double sum_ct;
 	double sum_tt;
+	/* The sum of the batches' counts, each scaled by its own share */
+	double sum_scaled;
 	/* The batch with the largest count */
 	double peak_c;
 	double peak_t;

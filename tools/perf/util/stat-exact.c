@@ -10,6 +10,7 @@
 #include "stat-exact.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -20,6 +21,7 @@
 #include <unistd.h>
 
 #include <linux/compiler.h>
+#include <linux/kernel.h>
 #include <linux/list.h>
 #include <linux/zalloc.h>
 #include <perf/threadmap.h>
@@ -77,6 +79,8 @@ struct stat_exact {
 	off_t input_start;
 	bool input_is_stream;
 	bool input_used_up;
+	/* The repetition broke off, and the earlier ones are what is printed. */
+	bool repetition_dropped;
 	int runs_begun;
 	/* 0 if there is no end */
 	int runs_in_all;
@@ -94,35 +98,72 @@ void stat_exact__interrupt(int signo)
 	WRITE_ONCE(interrupt_signal, signo);
 }
 
-int stat_exact__check_options(struct perf_stat_config *config, struct target *target,
-			      struct evlist *evlist, int argc)
+/* Why --exact cannot go with the other options, or NULL if it can */
+const char *stat_exact__obstacle(struct perf_stat_config *config, struct target *target,
+				 struct evlist *evlist, int argc)
 {
 	bool uses_bpf = target->use_bpf || target->bpf_str;
-	const char *problem = NULL;
 	struct evsel *evsel;
 
 	evlist__for_each_entry(evlist, evsel)
 		uses_bpf |= evsel->bpf_counter;
 
 	if (!argc)
-		problem = "needs a command, which it may run several times";
-	else if (config->interval)
-		problem = "cannot be used with -I: the events count in different runs";
-	else if (config->timeout)
-		problem = "cannot be used with --timeout: each run has to do the same work";
-	else if (uses_bpf)
-		problem = "cannot be used with BPF counters";
+		return "needs a command, which it may run several times";
+	if (config->interval)
+		return "cannot be used with -I: the events count in different runs";
+	if (config->timeout)
+		return "cannot be used with --timeout: each run has to do the same work";
+	if (target->initial_delay > 0)
+		return "cannot be used with -D: each run has to count the same work";
+	if (target__has_task(target) || target__has_per_thread(target))
+		return "cannot be used with -p, -t or --per-thread: only the command is run again";
 
-	if (problem)
-		pr_err("--exact %s.\n", problem);
+	return uses_bpf ? "cannot be used with BPF counters" : NULL;
+}
 
-	return problem ? -EINVAL : 0;
+int stat_exact__check_options(struct perf_stat_config *config, struct target *target,
+			      struct evlist *evlist, int argc)
+{
+	const char *obstacle = stat_exact__obstacle(config, target, evlist, argc);
+
+	if (obstacle)
+		pr_err("--exact %s.\n", obstacle);
+
+	return obstacle ? -EINVAL : 0;
+}
+
+static bool is_stream(int fd)
+{
+	struct stat st;
+
+	return !fstat(fd, &st) && (S_ISFIFO(st.st_mode) || S_ISSOCK(st.st_mode));
+}
+
+/* A shell passes <(...) as the path of a descriptor, which may follow an option's name. */
+static bool names_input_pipe(const char *arg)
+{
+	static const char * const dirs[] = { "/dev/fd/", "/proc/self/fd/" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(dirs); i++) {
+		for (const char *pos = arg; (pos = strstr(pos, dirs[i]));) {
+			int fd;
+
+			pos += strlen(dirs[i]);
+			fd = atoi(pos);
+			if (fd > STDERR_FILENO && is_stream(fd) &&
+			    (fcntl(fd, F_GETFL) & O_ACCMODE) == O_RDONLY)
+				return true;
+		}
+	}
+
+	return false;
 }
 
 static void announce(struct stat_exact *exact)
 {
 	struct perf_stat_config *config = exact->config;
-	bool for_programs = config->csv_output || config->json_output;
+	bool beside_counts = !quiet && fileno(config->output) == STDERR_FILENO;
 	struct stat_schedule *schedule = exact->schedule;
 
 	for (int i = 0; i < schedule->nr_events; i++) {
@@ -131,11 +172,12 @@ static void announce(struct stat_exact *exact)
 			 schedule->events[i].twin ? ", on an equal event's counter" : "");
 	}
 
-	/* Prose would break CSV or JSON that goes to the same place. */
-	if (quiet || (for_programs && fileno(config->output) == STDERR_FILENO))
+	/* JSON has no comments. */
+	if (quiet || (beside_counts && config->json_output))
 		return;
 
-	fprintf(stderr, "Exact counts take %d run%s of the command", schedule->nr_runs,
+	fprintf(stderr, "%sExact counts take %d run%s of the command",
+		beside_counts && config->csv_output ? "# " : "", schedule->nr_runs,
 		schedule->nr_runs == 1 ? "" : "s");
 	if (config->run_count > 1)
 		fprintf(stderr, " for each of %d repeats, %d in all", config->run_count,
@@ -143,12 +185,11 @@ static void announce(struct stat_exact *exact)
 	fprintf(stderr, ".\n");
 }
 
-/* Plans the runs and says how many they are. Returns NULL if memory is short. */
+/* Plans the runs and says how many they are. Returns NULL after printing an error. */
 struct stat_exact *stat_exact__new(struct perf_stat_config *config, struct target *target,
-				   struct evlist *evlist, bool forever)
+				   struct evlist *evlist, const char **argv, bool forever)
 {
 	struct stat_exact *exact;
-	struct stat input;
 
 	exact = zalloc(sizeof(*exact) + evlist__nr_entries(evlist) * sizeof(*exact->flaws));
 	if (exact)
@@ -164,8 +205,17 @@ struct stat_exact *stat_exact__new(struct perf_stat_config *config, struct targe
 	exact->evlist = evlist;
 	exact->runs_in_all = forever ? 0 : exact->schedule->nr_runs * config->run_count;
 	exact->input_start = lseek(STDIN_FILENO, 0, SEEK_CUR);
-	exact->input_is_stream = !fstat(STDIN_FILENO, &input) &&
-				 (S_ISFIFO(input.st_mode) || S_ISSOCK(input.st_mode));
+	exact->input_is_stream = is_stream(STDIN_FILENO);
+
+	for (; *argv && exact->runs_in_all != 1; argv++) {
+		if (names_input_pipe(*argv)) {
+			pr_err("--exact needs several runs, but only one can read the pipe in '%s'.\n",
+			       *argv);
+			stat_exact__delete(exact);
+			return NULL;
+		}
+	}
+
 	announce(exact);
 	return exact;
 }
@@ -190,7 +240,10 @@ static struct stream_state input_state(struct stat_exact *exact)
 	return state;
 }
 
-/* Refusing every pipe would fail wherever a script's idle input is one. */
+/*
+ * Refusing every pipe would fail wherever a script's idle input is one. One that
+ * was closed during the run may have been written to and drained before that.
+ */
 static bool input_was_read(struct stream_state before, struct stream_state after)
 {
 	return after.unread < before.unread || (!before.closed && after.closed && !after.unread);
@@ -222,6 +275,8 @@ static void copy_counts(struct evsel *evsel, struct evsel *twin)
 	evsel->counts->scaled = twin->counts->scaled;
 	evsel->supported = twin->supported;
 	evsel->err = twin->err;
+	evsel->stats->any_corrected = twin->stats->any_corrected;
+	evsel->stats->any_uncorrected = twin->stats->any_uncorrected;
 }
 
 static struct perf_counts_values total_times(struct evsel *evsel)
@@ -238,7 +293,32 @@ static struct perf_counts_values total_times(struct evsel *evsel)
 	return total;
 }
 
-static enum flaw find_flaw(struct scheduled_event *event)
+static bool is_for_one_kind_of_core(struct evsel *evsel)
+{
+	return evsel__is_hybrid(evsel) && perf_cpu_map__has_any_cpu(evsel->core.cpus);
+}
+
+/* An event that counted throughout shows that the command never left its kind of core. */
+static bool ran_only_on_other_cores(struct stat_exact *exact, struct scheduled_event *event)
+{
+	for (int i = 0; i < exact->schedule->nr_events; i++) {
+		struct evsel *other = exact->schedule->events[i].evsel;
+		struct perf_counts_values times;
+
+		if (exact->schedule->events[i].run != event->run ||
+		    exact->schedule->events[i].twin || other->pmu == event->evsel->pmu ||
+		    !other->supported || !is_for_one_kind_of_core(other))
+			continue;
+
+		times = total_times(other);
+		if (times.ena && times.run >= times.ena)
+			return true;
+	}
+
+	return false;
+}
+
+static enum flaw find_flaw(struct stat_exact *exact, struct scheduled_event *event)
 {
 	struct evsel *evsel = event->twin ?: event->evsel;
 	struct perf_counts_values times = total_times(evsel);
@@ -251,12 +331,17 @@ static enum flaw find_flaw(struct scheduled_event *event)
 	    evsel__leader(evsel)->core.nr_members > 1)
 		return FLAW_GROUP_TOO_LARGE;
 
-	/* The default events are a list of wishes, of which few CPUs have all. */
-	if (!evsel->supported)
-		return event->evsel->default_metricgroup ? FLAW_NONE : FLAW_UNSUPPORTED;
+	/* The default events, except for cycles, are wishes, of which few CPUs have all. */
+	if (!evsel->supported && event->refused && event->evsel->default_metricgroup &&
+	    event->evsel->skippable)
+		return FLAW_NONE;
 
-	if (!whole && evsel__is_hybrid(evsel) && perf_cpu_map__has_any_cpu(evsel->core.cpus))
-		return FLAW_OTHER_CORES;
+	if (!evsel->supported)
+		return FLAW_UNSUPPORTED;
+
+	if (!whole && is_for_one_kind_of_core(evsel))
+		return !times.run && ran_only_on_other_cores(exact, event) ? FLAW_NONE :
+									     FLAW_OTHER_CORES;
 
 	if (!whole)
 		return amd_erratum__wants_exact(evsel) ? FLAW_CORRECTION_TAKEN :
@@ -279,17 +364,23 @@ static void collect_run(struct stat_exact *exact, int run)
 {
 	for (int i = 0; i < exact->schedule->nr_events; i++) {
 		struct scheduled_event *event = &exact->schedule->events[i];
+		struct perf_counts_values times;
 
 		if (event->run != run)
 			continue;
 		if (event->twin)
 			copy_counts(event->evsel, event->twin);
 		if (!exact->flaws[i])
-			exact->flaws[i] = find_flaw(event);
+			exact->flaws[i] = find_flaw(exact, event);
+
+		/* It stays set, as the times are lost with the next repetition. */
+		times = total_times(event->evsel);
+		if (times.run < times.ena && !event->evsel->counts->scaled)
+			event->evsel->counts->scaled = 1;
 	}
 }
 
-/* These events print as "not counted", and stay out of the means of -r. */
+/* These events print as "not counted". */
 static void cancel_runs(struct stat_exact *exact, int first_run)
 {
 	for (int i = 0; i < exact->schedule->nr_events; i++) {
@@ -298,9 +389,8 @@ static void cancel_runs(struct stat_exact *exact, int first_run)
 	}
 }
 
-/* Sets @counted unless the run failed before the command was over. */
-static int count_run(struct stat_exact *exact, int run, bool *counted, stat_run_t run_once,
-		     int argc, const char **argv, int run_idx)
+static int count_run(struct stat_exact *exact, int run, stat_run_t run_once, int argc,
+		     const char **argv, int run_idx)
 {
 	struct perf_stat_config *config = exact->config;
 	struct stats elapsed = *config->walltime_nsecs_stats;
@@ -318,9 +408,6 @@ static int count_run(struct stat_exact *exact, int run, bool *counted, stat_run_
 	fill_evlist(exact, /*whole=*/true, run);
 
 	exact->input_used_up = input_was_read(input, input_state(exact));
-	*counted = config->walltime_nsecs_stats->n != elapsed.n;
-	if (*counted)
-		collect_run(exact, run);
 
 	if (run) {
 		*config->walltime_nsecs_stats = elapsed;
@@ -346,6 +433,13 @@ static int judge_status(struct stat_exact *exact, int status)
 	if (!status)
 		return 0;
 
+	if (status == -1) {
+		scnprintf(stop, sizeof(exact->stop),
+			  "perf could not open the events or start the command");
+		/* With -1, the counts of the earlier runs would not be printed. */
+		return exact->runs_begun > 1 ? EXIT_FAILURE : status;
+	}
+
 	/* Those are the values of system(), whose low byte can be 0. */
 	if (status > UINT8_MAX) {
 		scnprintf(stop, sizeof(exact->stop), "the --pre or --post command failed");
@@ -361,6 +455,18 @@ static int judge_status(struct stat_exact *exact, int status)
 	return status;
 }
 
+/* The text output says how many runs its means are of. CSV and JSON keep their fields. */
+static void drop_repetition(struct stat_exact *exact, int run_idx, struct stats elapsed)
+{
+	struct perf_stat_config *config = exact->config;
+
+	exact->repetition_dropped = run_idx;
+	if (exact->repetition_dropped)
+		*config->walltime_nsecs_stats = elapsed;
+	if (!config->csv_output && !config->json_output)
+		config->run_count = run_idx ?: 1;
+}
+
 /**
  * stat_exact__run - do every run once, and stop at the first that fails
  * @exact: the plan
@@ -369,33 +475,48 @@ static int judge_status(struct stat_exact *exact, int status)
  * @argv: for @run_once
  * @run_idx: the repetition of -r, for @run_once
  *
+ * A run that failed was cut short, so its counts are left out. So is the whole
+ * repetition if there are complete ones.
+ *
  * Return: 0, or the status of the failure in the manner of @run_once.
  */
 int stat_exact__run(struct stat_exact *exact, stat_run_t run_once, int argc, const char **argv,
 		    int run_idx)
 {
+	struct stats elapsed = *exact->config->walltime_nsecs_stats;
 	int status = 0, run = 0;
 
 	while (!status && run < exact->schedule->nr_runs) {
-		bool counted = false;
-
 		if (exact->input_used_up) {
 			scnprintf(exact->stop, sizeof(exact->stop),
-				  "the command used up its standard input, which has to be a file");
+				  "standard input was read or closed; make it a file or /dev/null");
 			status = EXIT_FAILURE;
 			break;
 		}
 
 		if (!READ_ONCE(interrupt_signal))
-			status = count_run(exact, run, &counted, run_once, argc, argv, run_idx);
+			status = count_run(exact, run, run_once, argc, argv, run_idx);
 
 		status = judge_status(exact, status);
-		run += counted;
+		if (!status)
+			collect_run(exact, run++);
 	}
 
-	cancel_runs(exact, run);
-	evlist__reset_aggr_stats(exact->evlist);
+	if (status && exact->runs_in_all)
+		drop_repetition(exact, run_idx, elapsed);
+
+	if (!exact->repetition_dropped) {
+		cancel_runs(exact, run);
+		evlist__reset_aggr_stats(exact->evlist);
+	}
+
 	return status;
+}
+
+/* After stat_exact__run(): are there counts to process? */
+bool stat_exact__has_new_counts(struct stat_exact *exact)
+{
+	return !exact->repetition_dropped;
 }
 
 bool stat_exact__all_exact(struct stat_exact *exact)

@@ -240,6 +240,10 @@ static bool is_countable(struct planner *planner, struct evsel *evsel,
 		evsel->core.attr.exclude_user = config->all_kernel;
 	}
 
+	/* In a child, a pinned event that loses its counter stops both times, and looks whole. */
+	if (planner->probe.per_task && !config->no_inherit)
+		evsel->core.attr.pinned = 0;
+
 	while ((err = counter_probe__open_error(&planner->probe, evsel))) {
 		if ((err != EACCES && err != EOPNOTSUPP) ||
 		    !evsel__fallback(evsel, target, err, msg, sizeof(msg)))
@@ -256,13 +260,22 @@ static void find_counter_users(struct planner *planner, struct perf_stat_config 
 {
 	for (int i = 0; i < planner->nr_events; i++) {
 		struct evsel *evsel = planner->events[i].evsel;
+		bool software = evsel->core.attr.type == PERF_TYPE_SOFTWARE ||
+				evsel->core.attr.type == PERF_TYPE_TRACEPOINT;
+
+		/* A member cannot be opened without its leader. */
+		if (planner->events[leader_index(planner, i)].refused) {
+			planner->events[i].refused = true;
+			continue;
+		}
 
 		if (evsel__is_non_perf_event_open_pmu(evsel) || evsel__is_retire_lat(evsel) ||
-		    evsel->core.attr.type == PERF_TYPE_SOFTWARE ||
-		    evsel->core.attr.type == PERF_TYPE_TRACEPOINT)
+		    (software && evsel->core.nr_members <= 1))
 			continue;
 
 		planner->events[i].refused = !is_countable(planner, evsel, config, target);
+		if (software)
+			continue;
 
 		/* Some events open only behind their leader. */
 		planner->candidates[i].needs_counter =
@@ -477,8 +490,8 @@ static int plan(struct planner *planner, struct perf_stat_config *config, struct
 /**
  * stat_schedule__new - plan the runs
  * @evlist: the events, with their maps, not yet open; weak groups are taken
- *	apart, and events that need it gain exact=1
- * @config: for --all-user and --all-kernel
+ *	apart, inherited events are unpinned, and those that need it gain exact=1
+ * @config: for --all-user, --all-kernel and --no-inherit
  * @target: what they will count
  *
  * Return: the schedule, to be freed with free(), or NULL if memory is short.

@@ -14,7 +14,7 @@ struct target;
  * @evsel: the event
  * @run: the run that counts it, from 0
  * @twin: if set, @evsel is not opened: it has the count of this equal event
- * @refused: the kernel would not open it by itself
+ * @refused: the kernel would not open it, or its leader, by itself
  * @crowded: it, or its group, did not get on the counters even when alone
  * @second_in_group: another member of its group takes the counter that
  *	corrects AMD erratum 1292

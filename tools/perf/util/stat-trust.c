@@ -35,6 +35,7 @@ enum trust {
 	TRUST_SCALED,
 	TRUST_NO_SHUFFLE,
 	TRUST_HYBRID,
+	TRUST_UNWATCHED,
 	TRUST_FEW_TURNS,
 	TRUST_STARVED,
 	TRUST_FEW_EVENTS,
@@ -56,6 +57,8 @@ static const struct {
 				    "no interval: this kernel rotates events in a fixed order" },
 	[TRUST_HYBRID]		= { "scaled-hybrid",
 				    "no interval: time on another kind of core counts as missed" },
+	[TRUST_UNWATCHED]	= { "scaled-unwatched",
+				    "no interval: --exact reads the counters only at the end" },
 	[TRUST_FEW_TURNS]	= { "scaled-few-turns",
 				    "no interval: the event had too few turns on a counter" },
 	[TRUST_STARVED]		= { "scaled-starved",
@@ -82,6 +85,7 @@ struct row {
 	struct scaling_error error;
 	bool may_be_high;
 	bool unshuffled;
+	bool scaled_in_some_run;
 };
 
 int stat_trust__parse_level(const struct option *opt, const char *arg, int unset)
@@ -108,8 +112,9 @@ int stat_trust__parse_level(const struct option *opt, const char *arg, int unset
 	return 0;
 }
 
-int stat_trust__check_options(struct perf_stat_config *config, struct target *target,
-			      struct evlist *evlist)
+/* Why --confidence cannot go with the other options, or NULL if it can */
+const char *stat_trust__obstacle(struct perf_stat_config *config, struct target *target,
+				 struct evlist *evlist)
 {
 	bool uses_bpf = target->use_bpf || target->bpf_str;
 	struct evsel *evsel;
@@ -118,11 +123,20 @@ int stat_trust__check_options(struct perf_stat_config *config, struct target *ta
 		uses_bpf |= evsel->bpf_counter;
 
 	if (config->metric_only)
-		pr_err("--confidence is for counts, which --metric-only leaves out.\n");
-	else if (uses_bpf)
-		pr_err("--confidence cannot be used with BPF counters.\n");
+		return "is for counts, which --metric-only leaves out";
 
-	return config->metric_only || uses_bpf ? -EINVAL : 0;
+	return uses_bpf ? "cannot be used with BPF counters" : NULL;
+}
+
+int stat_trust__check_options(struct perf_stat_config *config, struct target *target,
+			      struct evlist *evlist)
+{
+	const char *obstacle = stat_trust__obstacle(config, target, evlist);
+
+	if (obstacle)
+		pr_err("--confidence %s.\n", obstacle);
+
+	return obstacle ? -EINVAL : 0;
 }
 
 /* As perf_stat_merge_counters() decides it */
@@ -158,6 +172,7 @@ static void row__add(struct row *row, struct perf_stat_config *config, struct ev
 	struct stat_watch *watch = evsel->stats->watch;
 
 	row->may_be_high |= amd_erratum__may_be_high(evsel);
+	row->scaled_in_some_run |= config->aggr_mode == AGGR_GLOBAL && evsel->counts->scaled == 1;
 	if (!watch)
 		return;
 
@@ -189,7 +204,8 @@ static enum trust judge(struct perf_stat_config *config, struct evsel *evsel,
 		return TRUST_NOT_COUNTED;
 
 	/* With -r, the times are only the last run's. */
-	if (counts->run >= counts->ena && (config->run_count == 1 || !row->error.missed))
+	if (counts->run >= counts->ena &&
+	    (config->run_count == 1 || !(row->error.missed || row->scaled_in_some_run)))
 		return row->may_be_high ? TRUST_MAY_BE_HIGH : TRUST_EXACT;
 
 	if (!config->scale)
@@ -197,6 +213,9 @@ static enum trust judge(struct perf_stat_config *config, struct evsel *evsel,
 
 	if (evsel__is_hybrid(evsel) && perf_cpu_map__has_any_cpu(evsel->core.cpus))
 		return TRUST_HYBRID;
+
+	if (config->exact)
+		return TRUST_UNWATCHED;
 
 	if (row->unshuffled)
 		return TRUST_NO_SHUFFLE;
@@ -283,7 +302,8 @@ void stat_trust__print_legend(struct perf_stat_config *config)
 
 		fprintf(config->output, "%s: %s", trusts[trust].word, trusts[trust].meaning);
 		if (trust == TRUST_SCALED)
-			fprintf(config->output, " at %g%% confidence", config->confidence);
+			fprintf(config->output, " at %g%% confidence, unless it missed a burst",
+				config->confidence);
 		fprintf(config->output, ".\n");
 		printed[trust] = false;
 	}

@@ -14,6 +14,8 @@ struct perf_stat_config;
 struct target;
 
 int stat_trust__parse_level(const struct option *opt, const char *arg, int unset);
+const char *stat_trust__obstacle(struct perf_stat_config *config, struct target *target,
+				 struct evlist *evlist);
 int stat_trust__check_options(struct perf_stat_config *config, struct target *target,
 			      struct evlist *evlist);
 

@@ -207,7 +207,8 @@ int stat_watch__start(struct perf_stat_config *config, struct evlist *evlist, in
 	struct evsel *evsel;
 	int err = 0;
 
-	if (!config->confidence)
+	/* A read interrupts the task, which an exact count should not include. */
+	if (!config->confidence || config->exact)
 		return 0;
 
 	/* In the other modes perf stat -r prints the last run. */

@@ -41,5 +41,18 @@ early_failure_is_kept() {
 	stat_exits 3 -I 60000 -e page-faults -- sh -c 'sleep 0.2; exit 3'
 }
 
+# The shell makes the producer a child of perf.
+other_child_is_not_the_command() {
+	local options status
+
+	for options in '-D 1000' '-I 60000' '--timeout 60000'; do
+		status=0
+		bash -c 'exec perf stat $0 -e page-faults -- sh -c "sleep 1.5; exit 3" \
+			< <(sleep 0.5)' "$options" || status=$?
+		same $status 3
+	done
+}
+
 run_checks duration_covers_the_command cpu_times_are_the_commands \
-	cpu_times_are_the_mean_of_the_runs cpus_utilized_is_a_number early_failure_is_kept
+	cpu_times_are_the_mean_of_the_runs cpus_utilized_is_a_number early_failure_is_kept \
+	other_child_is_not_the_command

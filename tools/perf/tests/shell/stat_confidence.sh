@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # perf stat --confidence (exclusive)
-# shellcheck disable=SC2154,SC2317 source-path=SCRIPTDIR
+# shellcheck disable=SC2016,SC2154,SC2317 source-path=SCRIPTDIR
 
 # shellcheck source=lib/stat_checks.sh
 . "$(dirname "$0")"/lib/stat_checks.sh
@@ -68,6 +68,11 @@ unscaled_part_is_no_estimate() {
 	lines 0 scaled out
 }
 
+exact_counts_are_left_alone() {
+	perf stat --confidence --exact -e cycles:u -- sh -c 'ls /proc/$PPID/task > threads'
+	lines 1 . threads
+}
+
 bad_options_are_refused() {
 	refused "below 100, not '100'" --confidence=100 true
 	refused "below 100, not '95x'" --confidence=95x true
@@ -77,4 +82,5 @@ bad_options_are_refused() {
 need_counters
 run_checks unscaled_counts_have_a_word_and_no_interval word_is_on_the_counts_line \
 	interval_holds_the_truth each_printed_interval_has_its_own \
-	reason_stands_in_for_the_interval unscaled_part_is_no_estimate bad_options_are_refused
+	reason_stands_in_for_the_interval unscaled_part_is_no_estimate \
+	exact_counts_are_left_alone bad_options_are_refused

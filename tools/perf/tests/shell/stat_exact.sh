@@ -43,24 +43,54 @@ json_on_standard_error_stays_json() {
 	lines 0 '^[^{]' err
 }
 
+csv_on_standard_error_gains_a_comment() {
+	stat_exits 0 --exact -x, -e page-faults true
+	same "$(head -n 1 err)" '# Exact counts take 1 run of the command.'
+}
+
 failed_run_is_the_last() {
-	stat_exits 7 --exact -r 3 -x, -o out -e "$crowd" -- \
+	stat_exits 7 --exact -r 3 -v -x, -o out -e "$crowd" -- \
 		sh -c 'echo run >> log; [ ! -e seen ] || exit 7; : > seen'
 	lines 2 run log
 	lines 1 '^Stopped at run 2 of [0-9]+: it failed with status 7' err
-	holds "$(field 1 cycles) > 0"
+	lines "$(grep -c '^run 1 counts' err)" '^[1-9][0-9]*,,cycles' out
+}
+
+# Only the first run does any work, so a mean with the second would be about half.
+complete_repetitions_are_kept() {
+	local work='[ ! -e seen ] || exit 7; : > seen; printf -v text %9999999s' faults
+
+	stat_exits 0 --exact -x, -o out -e page-faults -- bash -c "$work"
+	faults=$(field 1 page-faults)
+	rm seen
+	stat_exits 7 --exact -r 3 -x, -o out -e page-faults -- bash -c "$work"
+	holds "$(field 1 page-faults) > 0.8 * $faults"
+
+	stat_exits 4 --exact -r 5 -e page-faults --pre 'echo >> log; [ $(wc -l < log) != 3 ] ||
+		exit 4' true
+	lines 1 '^ +[1-9][0-9]* +page-faults' err
+	lines 1 '\(2 runs\)' err
+}
+
+counts_outlive_a_run_that_cannot_start() {
+	printf '#!/bin/sh\nrm "$0"\n' > once
+	chmod +x once
+	stat_exits 1 --exact -x, -o out -e "$crowd,page-faults" ./once
+	lines 1 '^[1-9][0-9]*,,page-faults' out
+	lines 1 '^Stopped at run 2 of .*could not open the events or start the command' err
 }
 
 killed_run_is_the_last() {
 	stat_exits 137 --exact -x, -o out -e "$crowd" -- sh -c 'echo run >> log; kill -KILL $$'
 	lines 1 run log
-	grep '^<not counted>' out
+	lines 34 '^<not counted>' out
 }
 
 # The command survives the interrupt. perf ends with a status or a signal that says so.
 interrupted_run_is_the_last() {
 	stat_exits 130 --exact -e "$crowd" -- sh -c 'echo run >> log; kill -INT $PPID'
 	lines 1 run log
+	lines 34 '<not counted>' err
 }
 
 failed_hook_is_a_failure() {
@@ -80,6 +110,13 @@ input_pipe_matters_only_if_read() {
 	lines 1 '^Stopped at run 1 of .*standard input' err
 }
 
+pipe_argument_allows_one_run() {
+	stat_exits 0 --exact -e page-faults cat <(echo line)
+	stat_exits 0 --exact -r 2 -e page-faults true >(cat)
+	refused 'only one can read the pipe' --exact -r 2 -e page-faults cat <(echo line)
+	refused 'only one can read the pipe' --exact -e "$crowd" dd if=<(echo line)
+}
+
 oversized_group_is_named_unless_weak() {
 	stat_exits 1 --exact -e "{$(repeat 40 cycles:u)},page-faults" true
 	lines 1 '^Not exact: cycles:u: the group does not fit' err
@@ -87,22 +124,49 @@ oversized_group_is_named_unless_weak() {
 	stat_exits 0 --exact -e "{$(repeat 40 cycles:u)}:W" true
 }
 
+default_events_need_a_pmu() {
+	stat_exits 1 --exact true
+	lines 1 '^Not exact: .*cycles.*: the kernel refused' err
+}
+
 unsupported_event_is_named() {
 	stat_exits 1 --exact -e page-faults,software/config=9999,name=absent/ true
 	lines 1 '^Not exact: absent.*: the kernel refused' err
+}
+
+member_of_a_refused_leader_needs_no_run() {
+	local runs group='{software/config=9999/,cycles:u}'
+
+	stat_exits 0 --exact -o out -e "$crowd" true
+	runs=$(announced)
+	stat_exits 1 --exact -o out -e "$crowd,$(repeat 40 "$group")" true
+	same "$(announced)" "$runs"
+	lines 1 '^Not exact: .*cycles:u: the kernel refused' err
 }
 
 impossible_options_are_refused() {
 	refused 'needs a command' --exact
 	refused 'cannot be used with -I' --exact -I 100 true
 	refused 'cannot be used with --timeout' --exact --timeout 100 true
+	refused 'cannot be used with -D' --exact -D 1 true
+	refused 'cannot be used with -p' --exact -p $$ true
+	refused 'cannot be used with -p, -t' --exact -t $$ true
+	refused 'cannot be used with .*--per-thread' --exact -a --per-thread true
 	refused 'with perf stat record' record --exact true
 	[ ! -e perf.data ]
 }
 
+checks=(csv_on_standard_error_gains_a_comment complete_repetitions_are_kept
+	unsupported_event_is_named impossible_options_are_refused)
+
+if ! perf stat -x, -e cycles:u true 2>&1 | grep -q '^[0-9]'; then
+	run_checks "${checks[@]}" default_events_need_a_pmu
+fi
+
 need_counters
-run_checks every_event_has_a_whole_run equal_events_share_a_counter repeats_repeat_every_run \
-	times_are_the_first_runs json_on_standard_error_stays_json failed_run_is_the_last \
-	killed_run_is_the_last interrupted_run_is_the_last failed_hook_is_a_failure \
-	input_file_is_rewound input_pipe_matters_only_if_read oversized_group_is_named_unless_weak \
-	unsupported_event_is_named impossible_options_are_refused
+run_checks "${checks[@]}" every_event_has_a_whole_run equal_events_share_a_counter \
+	repeats_repeat_every_run times_are_the_first_runs json_on_standard_error_stays_json \
+	failed_run_is_the_last counts_outlive_a_run_that_cannot_start killed_run_is_the_last \
+	interrupted_run_is_the_last failed_hook_is_a_failure input_file_is_rewound \
+	input_pipe_matters_only_if_read pipe_argument_allows_one_run \
+	oversized_group_is_named_unless_weak member_of_a_refused_leader_needs_no_run

@@ -13,7 +13,18 @@ text_gains_one_line() {
 	perf stat -e "$crowd" -- "${spin[@]}" 2> err
 	lines 1 "$hint" err
 	perf stat -I 100 -e "$crowd" -- "${spin[@]}" 2> err
-	lines 1 "^# .*$hint" err
+	lines 1 '^# .*scaled estimates: use --confidence' err
+}
+
+advice_fits_the_other_options() {
+	perf stat --timeout 60000 -e "$crowd" -- "${spin[@]}" 2> err
+	lines 1 'scaled estimates: use --confidence for error bars\.$' err
+	perf stat --metric-only -e "$crowd" -- "${spin[@]}" 2> err
+	lines 1 'scaled estimates: use --exact to avoid that\.$' err
+	perf stat record -e "$crowd" -- "${spin[@]}" 2> err
+	lines 1 'scaled estimates: use --confidence for error bars\.$' err
+	perf stat report -i perf.data 2> err
+	lines 1 'scaled estimates\.$' err
 }
 
 nothing_else_does() {
@@ -25,4 +36,4 @@ nothing_else_does() {
 }
 
 need_counters
-run_checks text_gains_one_line nothing_else_does
+run_checks text_gains_one_line advice_fits_the_other_options nothing_else_does
