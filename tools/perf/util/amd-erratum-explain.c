@@ -34,7 +34,7 @@
 #define EXACT_EXPLAINS(config)	((config)->exact)
 #else
 #define REMEDY			"cpu/EVENT,exact=1/"
-#define EXACT_EXPLAINS(config)	false
+#define EXACT_EXPLAINS(config)	((void)(config), false)
 #endif
 
 static const char term_unsupported[] =

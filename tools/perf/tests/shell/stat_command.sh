@@ -49,7 +49,7 @@ other_child_is_not_the_command() {
 		status=0
 		bash -c 'exec perf stat $0 -e page-faults -- sh -c "sleep 1.5; exit 3" \
 			< <(sleep 0.5)' "$options" || status=$?
-		same $status 3
+		same "$status" 3
 	done
 }
 
