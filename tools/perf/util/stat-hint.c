@@ -48,6 +48,7 @@ void stat_hint__print(struct perf_stat_config *config)
 		return;
 
 	hinted_in_interval = config->interval;
-	fprintf(config->output, "%sSome counts are scaled estimates%s.\n",
-		config->interval ? "# " : "", advice);
+	if (config->interval)
+		fputs("# ", config->output);
+	fprintf(config->output, "Some counts are scaled estimates%s.\n", advice);
 }
