@@ -69,6 +69,7 @@ static const struct scenario {
 	{ "branches, cycles, 5 that outrank", { BRANCHES }, { CYCLES }, FIVE },
 	{ "instructions, a pair, 4", { INSNS }, { FLOPS }, FOUR },
 	{ "instructions, sampling, 4", { INSNS }, { INSNS | SAMPLED }, FOUR },
+	{ "instructions, sampling, 5", { INSNS }, { INSNS | SAMPLED }, FIVE },
 	{ "exact=1, cycles, 4", { BRANCHES | EXACT }, { CYCLES }, FOUR },
 	{ "pinned, pinned, 4", { INSNS | PINNED }, { CYCLES | PINNED }, FOUR },
 	{ "cgroup, cgroup, 4", { INSNS }, { CYCLES }, FOUR, .by_cgroup = true },
@@ -79,8 +80,6 @@ static const struct scenario {
 	{ "13 exact=1, the same, none", ALL_EXACT, ALL_EXACT, .limit = "1.06" },
 	{ "instructions, cycles, 6", { INSNS }, { CYCLES }, SIX_RETIRE, .limit = "1.06" },
 	{ "2, the same, 5", { INSNS, CYCLES }, { INSNS, CYCLES }, FIVE, .limit = "1.06" },
-	/* PMC2 must be free for A, and taken for B: each switch has to move an event. */
-	{ "instructions, sampling, 5", { INSNS }, { INSNS | SAMPLED }, FIVE, .limit = "1.40" },
 };
 
 /* Open the events that have INHERITED as in @inherited. */

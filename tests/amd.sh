@@ -18,6 +18,10 @@ for expect in passes fails_on_stock; do
 	SKIPS=no_controls $expect --machine milan-guest -- "${unaffected[@]}"
 done
 
+# The shuffle would hide a group that stays at the head of the ring.
+passes --icount -- sh -c 'echo 0 >/sys/bus/event_source/devices/cpu/perf_event_mux_shuffle &&
+	run_kselftest.sh -t pmu:retire_waiting'
+
 # Asking for the workaround must not be enough to get a promise.
 SKIPS=no_controls passes --machine milan-hidden --append amd_retire_erratum=auto -- \
 	"${unaffected[@]}"
@@ -36,9 +40,11 @@ logs() {
 
 	lines=$(guest "${@:2}" -- dmesg -t | grep -i 'erratum 1292' || true)
 	[[ $lines == "${1:+AMD erratum 1292 workaround: $1}" ]] || printf '# %s\nnot ' "$lines"
-	printf 'ok 1 the log says: %s\n1..1\n' "$1"
+	printf 'ok 1 the log says: %s\n1..1\n' "${1:-nothing}"
 }
 judge pass logs auto
+judge pass logs '' --machine vermeer
+judge pass logs off --append amd_retire_erratum=off
 judge pass logs never "${never[@]}"
 judge pass logs 'off, and unavailable: bit 43 of PERF_CTL2 does not read back' \
 	--machine milan-hidden

@@ -21,7 +21,6 @@
 #include "evsel.h"
 #include "pmu.h"
 #include "pmus.h"
-#include "session.h"
 #include "stat.h"
 
 #define MODE_FILE		"retire_erratum"
@@ -199,15 +198,27 @@ static struct fate fate_of(struct evsel *evsel)
 		fate.waited_in_vain = false;
 
 	/* A pinned event does not wait: it fails, and cannot be read. */
-	if (evsel__leader(evsel)->core.attr.pinned && !fate.ran)
+	if (evsel__leader(evsel)->core.attr.pinned && evsel->counts->scaled == -1)
 		fate.waited_in_vain = true;
 
 	return fate;
 }
 
-static bool ran_uncorrected(struct evsel *evsel)
+static bool may_be_high(struct evsel *evsel)
 {
 	return amd_erratum__may_be_high(evsel) && fate_of(evsel).ran;
+}
+
+static bool ran_uncorrected(struct evsel *evsel)
+{
+	return may_be_high(evsel) &&
+	       (amd_erratum__known_uncorrected(evsel) || amd_erratum__why_no_correction());
+}
+
+/* BPF counters have no descriptor to ask, and /proc may be missing. */
+static bool has_no_verdict(struct evsel *evsel)
+{
+	return may_be_high(evsel) && !ran_uncorrected(evsel);
 }
 
 static bool never_got_pmc2(struct evsel *evsel)
@@ -263,24 +274,26 @@ static void print_uncorrected(FILE *out, struct evlist *evlist)
 /* perf.data does not keep what the kernel said. */
 static void print_recorded(FILE *out, struct evlist *evlist)
 {
-	if (print_names(out, evlist, ran_uncorrected))
+	if (print_names(out, evlist, may_be_high))
 		fputs(" may be too high; the file does not say what was corrected.\n", out);
 }
 
 void amd_erratum__print_notes(struct perf_stat_config *config, struct evlist *evlist)
 {
-	struct perf_session *session = evlist__session(evlist);
 	FILE *out = prose_stream(config);
 
 	if (!out || EXACT_EXPLAINS(config))
 		return;
 
-	if (session && perf_data__is_read(session->data)) {
+	if (amd_erratum__is_recorded(evlist)) {
 		print_recorded(out, evlist);
 		return;
 	}
 
 	print_uncorrected(out, evlist);
+
+	if (print_names(out, evlist, has_no_verdict))
+		fputs(" may be too high; the kernel could not be asked what was corrected.\n", out);
 
 	if (print_names(out, evlist, never_got_pmc2))
 		fprintf(out,

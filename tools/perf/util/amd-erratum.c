@@ -16,10 +16,12 @@
 
 #include "../perf-sys.h"
 #include "env.h"
+#include "evlist.h"
 #include "evsel.h"
 #include "header.h"
 #include "pmu.h"
 #include "pmus.h"
+#include "session.h"
 #include "stat.h"
 
 #define AFFECTED_FAMILY		0x19
@@ -154,6 +156,9 @@ const char *amd_erratum__why_no_correction(void)
 	return cause;
 }
 
+/* What keeps fdinfo from being read, such as a missing /proc, affects all events. */
+static bool fdinfo_failed;
+
 /* A kernel without the workaround says nothing. */
 static bool kernel_says_corrected(int fd)
 {
@@ -163,8 +168,10 @@ static bool kernel_says_corrected(int fd)
 
 	snprintf(text, sizeof(text), "/proc/self/fdinfo/%d", fd);
 	fdinfo = fopen(text, "r");
-	if (!fdinfo)
+	if (!fdinfo) {
+		fdinfo_failed = true;
 		return false;
+	}
 
 	while (!corrected && fgets(text, sizeof(text), fdinfo))
 		corrected = !strcmp(text, "erratum:\tcorrected\n");
@@ -195,6 +202,19 @@ void amd_erratum__read_verdict(struct evsel *evsel, int cpu_map_idx, int thread)
 		stats->any_uncorrected = true;
 }
 
+/* True if the kernel was asked about @evsel's count, and did not call it corrected. */
+bool amd_erratum__known_uncorrected(const struct evsel *evsel)
+{
+	return evsel->stats && evsel->stats->any_uncorrected && !fdinfo_failed;
+}
+
+bool amd_erratum__is_recorded(struct evlist *evlist)
+{
+	struct perf_session *session = evlist ? evlist__session(evlist) : NULL;
+
+	return session && perf_data__is_read(session->data);
+}
+
 /* True unless the erratum is known to have left all of @evsel's count alone. */
 bool amd_erratum__may_be_high(const struct evsel *evsel)
 {
@@ -206,6 +226,9 @@ bool amd_erratum__may_be_high(const struct evsel *evsel)
 	if (stats && stats->any_corrected && !stats->any_uncorrected)
 		return false;
 
-	/* Where the kernel could not be asked, its promise still holds. */
-	return !amd_erratum__wants_exact(evsel) || amd_erratum__why_no_correction();
+	if (!amd_erratum__wants_exact(evsel))
+		return true;
+
+	/* The promise holds unasked. This kernel has no say in another's. */
+	return !amd_erratum__is_recorded(evsel->evlist) && amd_erratum__why_no_correction();
 }

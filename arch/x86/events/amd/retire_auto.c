@@ -10,7 +10,9 @@
  *
  * Events of tasks and cgroups are visitors, which come and go with context
  * switches. Moving the CPU-wide events each time would be costly, so a visitor
- * that gets PMC2 reserves it for visitors, until a timer finds it gone.
+ * that gets PMC2 reserves it for visitors, until a timer finds it gone. But if
+ * a sampling visitor leaves no other counter, a CPU-wide event has to move to
+ * PMC2. It then keeps PMC2 until that timer, against all but strict events.
  */
 #include <linux/hrtimer.h>
 #include <linux/percpu.h>
@@ -23,6 +25,7 @@
 #define RESERVATION_NS		(10 * NSEC_PER_MSEC)
 
 static DEFINE_PER_CPU(struct hrtimer, reservation_timer);
+static DEFINE_PER_CPU(bool, pmc2_kept);
 
 static __always_inline bool is_visitor(struct perf_event *event)
 {
@@ -50,6 +53,11 @@ static __always_inline u64 rank_of(struct perf_event *event)
 static __always_inline bool samples_retired(struct perf_event *event)
 {
 	return (event->hw.flags & PERF_X86_EVENT_RETIRE) && is_sampling_event(event);
+}
+
+static __always_inline bool counts_retired(struct perf_event *event)
+{
+	return (event->hw.flags & PERF_X86_EVENT_RETIRE) && !is_sampling_event(event);
 }
 
 static bool all_counters_sample(struct cpu_hw_events *cpuc)
@@ -158,11 +166,56 @@ static enum hrtimer_restart amd_retire_end_reservation(struct hrtimer *timer)
 	struct cpu_hw_events *cpuc = this_cpu_ptr(&cpu_hw_events);
 
 	perf_pmu_disable(cpuc->pmu);
+	__this_cpu_write(pmc2_kept, false);
 	cpuc->pmc2_reserved = false;
 	cpuc->n_placed = 0;
 	perf_pmu_enable(cpuc->pmu);
 
 	return HRTIMER_NORESTART;
+}
+
+/* If sampling has pushed a CPU-wide event onto PMC2, choose one that gains by it. */
+static noinline void choose_keeper(struct cpu_hw_events *cpuc)
+{
+	struct perf_event *keeper = NULL;
+	bool sampling = false, pushed = false;
+
+	for (int i = 0; i < cpuc->n_events; i++) {
+		struct perf_event *event = cpuc->event_list[i];
+
+		sampling |= samples_retired(event);
+		if (event->hw.target)
+			continue;
+
+		pushed |= cpuc->assign[i] == AMD_RETIRE_PMC;
+		if (counts_retired(event) && (!keeper || rank_of(event) < rank_of(keeper)))
+			keeper = event;
+	}
+
+	if (sampling && pushed && keeper)
+		__this_cpu_write(pmc2_kept, place_events(cpuc, keeper));
+}
+
+/* The event that keeps PMC2, unless its time is up or a strict event has come */
+static __always_inline struct perf_event *find_keeper(struct cpu_hw_events *cpuc, bool *moved)
+{
+	struct perf_event *keeper = NULL;
+
+	if (!cpuc->pmc2_reserved || !hrtimer_is_queued(this_cpu_ptr(&reservation_timer)))
+		return NULL;
+
+	for (int i = 0; i < cpuc->n_events; i++) {
+		struct perf_event *event = cpuc->event_list[i];
+
+		if (event->event_caps & PERF_EV_CAP_SOLE_COUNTER)
+			return NULL;
+		if (cpuc->assign[i] != event->hw.idx)
+			*moved = true;
+		if (event->hw.idx == AMD_RETIRE_PMC && !event->hw.target && counts_retired(event))
+			keeper = event;
+	}
+
+	return keeper;
 }
 
 /*
@@ -175,6 +228,15 @@ static noinline bool review_placement(struct cpu_hw_events *cpuc)
 	struct perf_event *occupant = NULL, *best = NULL;
 	bool moved = false, waiting = false;
 	u64 best_rank = U64_MAX;
+
+	if (unlikely(__this_cpu_read(pmc2_kept))) {
+		struct perf_event *keeper = find_keeper(cpuc, &moved);
+
+		if (keeper && (!moved || place_events(cpuc, keeper)))
+			return moved;
+
+		__this_cpu_write(pmc2_kept, false);
+	}
 
 	for (int i = 0; i < cpuc->n_events; i++) {
 		struct perf_event *event = cpuc->event_list[i];
@@ -214,7 +276,13 @@ static noinline bool review_placement(struct cpu_hw_events *cpuc)
 	if (!best && all_counters_sample(cpuc))
 		return false;
 
-	return place_events(cpuc, best);
+	if (!place_events(cpuc, best))
+		return false;
+
+	if (!best && waiting)
+		choose_keeper(cpuc);
+
+	return true;
 }
 
 /* Since the last review, events have only gone. Can that change anything? */

@@ -146,7 +146,8 @@ static struct perf_event *pair_in_the_way(struct cpu_hw_events *cpuc, int n)
 {
 	int barred = 0;
 
-	if (!cpuc->n_pair || n != NR_COUNTERS - 1)
+	/* cpuc->n_pair is no guide: refusing a pair lowers it twice. */
+	if (n != NR_COUNTERS - 1)
 		return NULL;
 
 	for (int i = 0; i < n; i++)

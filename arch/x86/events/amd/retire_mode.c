@@ -132,9 +132,19 @@ static bool __init amd_retire_detect(void)
 static bool __init correction_bit_reads_back(void)
 {
 	unsigned int msr = x86_pmu_config_addr(AMD_RETIRE_PMC);
+	u32 stop = ARCH_PERFMON_EVENTSEL_ENABLE | ARCH_PERFMON_EVENTSEL_INT;
+	u32 correct = upper_32_bits(AMD_RETIRE_EVENTSEL_CORRECT);
+	u32 low, high;
+	bool kept;
 
-	return !wrmsr_safe(msr, 0, upper_32_bits(AMD_RETIRE_EVENTSEL_CORRECT)) &&
-	       msr_clear_bit(msr, AMD_RETIRE_CORRECT_BIT) > 0;
+	/* Firmware may be using the counter, so leave it as it was. */
+	if (rdmsr_safe(msr, &low, &high) || wrmsr_safe(msr, low & ~stop, high | correct))
+		return false;
+
+	kept = msr_clear_bit(msr, AMD_RETIRE_CORRECT_BIT) > 0;
+	wrmsr_safe(msr, low, high);
+
+	return kept;
 }
 
 static const char * __init find_obstacle(void)

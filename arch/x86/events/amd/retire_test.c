@@ -42,6 +42,8 @@ struct mix {
 	int mode;
 	/* The task that all the events follow, if any */
 	struct task_struct *target;
+	/* Every other event is CPU-wide instead, and may be made to wait. */
+	bool alternate;
 	int nr_run;
 	int n;
 	enum kind kind[NR_COUNTERS];
@@ -148,7 +150,7 @@ static void open_events(struct mix *mix)
 		event->hw.config = kinds[mix->kind[i]].select | ARCH_PERFMON_EVENTSEL_INT;
 		event->hw.flags = kinds[mix->kind[i]].flags;
 		event->hw.idx = -1;
-		event->hw.target = mix->target;
+		event->hw.target = mix->alternate && i % 2 ? NULL : mix->target;
 		event->erratum = PERF_ERRATUM_NONE;
 		CHECK(mix, !amd_retire_classify(event, mode_of(mix, i)));
 
@@ -160,7 +162,9 @@ static void open_events(struct mix *mix)
 /* What x86_pmu_enable() does, less the hardware */
 static void enable_pmu(struct cpu_hw_events *cpuc)
 {
-	x86_pmu.reassign(cpuc);
+	scoped_guard(irqsave)
+		x86_pmu.reassign(cpuc);
+
 	cpuc->n_added = 0;
 	memset(cpuc->events, 0, NR_COUNTERS * sizeof(*cpuc->events));
 
@@ -244,12 +248,17 @@ static void check_placement(struct mix *mix, int first)
 		CHECK(mix, correct == (hwc->idx == 2 && wants_pmc2(mix, i)));
 		CHECK(mix, correct || mix->events[i].erratum != PERF_ERRATUM_CORRECTED);
 
-		if (hwc->idx == 2 && avoids_pmc2(mix, i))
+		/* After a deletion, a move may be left to the reservation's timer. */
+		if (hwc->idx == 2 && avoids_pmc2(mix, i) && !(mix->alternate && first))
 			CHECK(mix, !fits(mix, first, -1, true));
 
 		if (wants_pmc2(mix, i) && (holder < 0 || allowed_counters(mix, i) == PMC2))
 			holder = i;
 	}
+
+	/* Who has PMC2 then depends on that timer too. */
+	if (mix->alternate)
+		return;
 
 	if (holder >= 0 && mix->events[holder].hw.idx != 2)
 		CHECK(mix, !fits(mix, first, holder, false));
@@ -325,6 +334,15 @@ static void every_mix_of_a_task_in_auto(struct kunit *test)
 	run_every_mix(test, AMD_RETIRE_AUTO);
 }
 
+static void every_mix_of_task_and_cpu_in_auto(struct kunit *test)
+{
+	struct mix *mix = test->priv;
+
+	mix->target = current;
+	mix->alternate = true;
+	run_every_mix(test, AMD_RETIRE_AUTO);
+}
+
 static void every_mix_in_strict(struct kunit *test)
 {
 	run_every_mix(test, AMD_RETIRE_STRICT);
@@ -392,6 +410,7 @@ static int amd_retire_test_init(struct kunit *test)
 static struct kunit_case amd_retire_test_cases[] = {
 	KUNIT_CASE_SLOW(every_mix_in_auto),
 	KUNIT_CASE_SLOW(every_mix_of_a_task_in_auto),
+	KUNIT_CASE_SLOW(every_mix_of_task_and_cpu_in_auto),
 	KUNIT_CASE_SLOW(every_mix_in_strict),
 	KUNIT_CASE_SLOW(every_mix_in_off),
 	KUNIT_CASE_SLOW(every_mix_while_switching),

@@ -109,7 +109,32 @@ for modifier in u uD; do
 	expect_lines 0 'uncorrected'
 done
 
-echo "A recorded count has no verdict"
+echo "A pinned event that was never enabled did not wait"
+stat_in auto -D -1 -e cpu/instructions,exact=1/D true
+expect_lines 1 'not counted'
+expect_lines 0 'Erratum'
+
+echo "One that failed on only some CPUs did"
+if [ "$(nproc)" -gt 1 ]; then
+	output=$(perf stat -C 1 -e cpu/branches,exact=1/D -o /dev/null -- \
+		 perf stat -a -e cpu/instructions,exact=1/D true 2>&1)
+	expect_lines 1 'waited in vain'
+fi
+
+echo "Without /proc the kernel cannot be asked, which is not a verdict"
+if unshare -m true 2>/dev/null; then
+	output=$(unshare -m sh -c 'mount -t tmpfs none /proc && perf stat -e instructions true' 2>&1)
+	expect_lines 1 '^Erratum 1292: instructions may be too high; the kernel could not be asked'
+	expect_lines 0 'uncorrected'
+fi
+
+echo "A recorded exact=1 count is trusted on a machine without the workaround"
+stat_in auto record -o "$data" -e cpu/instructions,exact=1/ true
+SYSFS_PATH=/dev/null run_stat report -i "$data"
+expect_lines 1 '[0-9] +cpu/instructions,exact=1/'
+expect_lines 0 'Erratum'
+
+echo "Any other recorded count has no verdict"
 stat_in off record -o "$data" -e cycles,instructions true
 run_stat report -i "$data"
 expect_lines 1 '^Erratum 1292: instructions may be too high'

@@ -55,50 +55,87 @@ TEST_F(retire, system_wide_is_corrected_when_a_task_lets_go)
 	EXPECT_TRUE(is_corrected(system_wide));
 }
 
-/* This task outranks them, and its partner leaves PMC2 free. */
-TEST_F(retire, system_wide_events_stay_put_across_switches)
+#define ROUND_TRIPS	100
+
+/* Starting an event on a counter updates its page. */
+static __u32 sum_of_updates(struct perf_event_mmap_page **pages, int nr)
 {
-	static const int switches = 200;
-	struct perf_event_mmap_page *pages[4];
-	int ping[2], pong[2], task, updates = 0;
+	__u32 sum = 0;
+
+	for (int i = 0; i < nr; i++)
+		sum += __atomic_load_n(&pages[i]->lock, __ATOMIC_ACQUIRE);
+
+	return sum;
+}
+
+/*
+ * Switch back and forth with a partner that has @partner_event, under @nr
+ * system-wide events. Returns how many round trips moved one of those, and in
+ * @task this task's event, which counts instructions.
+ */
+static int trips_with_a_move(struct __test_metadata *_metadata, int nr, __u64 system_wide_event,
+			     struct perf_event_attr partner_event, int *task)
+{
+	struct perf_event_mmap_page *pages[NR_COUNTERS];
+	int ping[2], pong[2], moves = 0;
 	char byte = 0;
 	pid_t partner;
 
-	for (int i = 0; i < ARRAY_SIZE(pages); i++) {
-		pages[i] = map_event(open_event(BRANCHES, CPU_WIDE | RUNNING));
+	for (int i = 0; i < nr; i++) {
+		pages[i] = map_event(open_event(system_wide_event, CPU_WIDE | RUNNING));
 		ASSERT_NE(pages[i], NULL);
 	}
 
 	ASSERT_TRUE(!pipe(ping) && !pipe(pong));
 	partner = fork();
 	ASSERT_GE(partner, 0);
-	task = open_event(partner ? INSTRUCTIONS : CYCLES, RUNNING);
 	if (!partner) {
 		close(ping[1]);
+		if (open_attr(&partner_event, 0, -1) < 0)
+			_exit(1);
 		while (read(ping[0], &byte, 1) == 1 && write(pong[1], &byte, 1) == 1)
 			;
 		_exit(0);
 	}
 
-	/* Starting an event on a counter updates its page. */
-	for (int i = 0; i < switches; i += 2) {
-		__u32 before = 0, after = 0;
+	close(pong[1]);
+	*task = open_event(INSTRUCTIONS, RUNNING);
 
-		for (int j = 0; j < ARRAY_SIZE(pages); j++)
-			before += __atomic_load_n(&pages[j]->lock, __ATOMIC_ACQUIRE);
+	for (int i = 0; i < ROUND_TRIPS; i++) {
+		__u32 before = sum_of_updates(pages, nr);
+
 		ASSERT_TRUE(write(ping[1], &byte, 1) == 1 && read(pong[0], &byte, 1) == 1);
-		for (int j = 0; j < ARRAY_SIZE(pages); j++)
-			after += __atomic_load_n(&pages[j]->lock, __ATOMIC_ACQUIRE);
-
-		updates += after != before;
+		moves += sum_of_updates(pages, nr) != before;
 	}
-
-	EXPECT_TRUE(is_corrected(task));
-	EXPECT_LT(updates, switches / 20);
 
 	/* It keeps the system-wide events open. */
 	close(ping[1]);
 	waitpid(partner, NULL, 0);
+	return moves;
+}
+
+/* This task outranks them, and its partner leaves PMC2 free. */
+TEST_F(retire, system_wide_events_stay_put_across_switches)
+{
+	int task, moves;
+
+	moves = trips_with_a_move(_metadata, 4, BRANCHES, event_attr(CYCLES, RUNNING), &task);
+	EXPECT_LT(moves, ROUND_TRIPS / 10);
+	EXPECT_STREQ(verdict_of(task), "corrected");
+}
+
+/* The partner samples, so one of the five has to take PMC2, and keeps it for 10 ms. */
+TEST_F(retire, system_wide_events_stay_put_beside_a_sampling_task)
+{
+	int task, moves;
+
+	moves = trips_with_a_move(_metadata, NR_COUNTERS - 1, BRANCHES,
+				  event_attr(INSTRUCTIONS, SAMPLING | RUNNING), &task);
+	EXPECT_LT(moves, ROUND_TRIPS / 10);
+	EXPECT_STREQ(verdict_of(task), "uncorrected");
+
+	usleep(50000);
+	EXPECT_TRUE(is_corrected(task));
 }
 
 TEST_F(retire, sampling_leaves_pmc2_when_there_is_room)

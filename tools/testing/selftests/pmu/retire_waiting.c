@@ -93,16 +93,66 @@ TEST_F(retire, those_that_pass_starve_nobody)
 	for (int i = 0; i < ARRAY_SIZE(others); i++)
 		others[i] = open_event(CYCLES, 0);
 
-	start_events();
-	EXPECT_TRUE(is_corrected(rival) || is_corrected(leader));
-	stop_events();
-
 	for (int i = 0; i < 10; i++)
 		run_some_turns();
 
 	EXPECT_TRUE(took_turns(rival) && took_turns(leader));
 	for (int i = 0; i < ARRAY_SIZE(others); i++)
 		EXPECT_TRUE(took_turns(others[i]));
+}
+
+/* The group never fits, so rotation in order leaves it at the head. */
+TEST_F(retire, group_that_is_too_big_leaves_pmc2_to_others)
+{
+	int leader = open_event(INSTRUCTIONS, EXACT);
+	int exact = open_event(BRANCHES, EXACT);
+	int cycles = open_event(CYCLES, 0);
+
+	for (int i = 1; i < NR_COUNTERS; i++)
+		ASSERT_GE(open_member(leader, CYCLES, 0), 0);
+	ASSERT_GE(open_event(CYCLES, PINNED | CPU_WIDE | RUNNING), 0);
+
+	run_some_turns();
+	EXPECT_EQ(read_event(leader).running, 0);
+	EXPECT_TRUE(never_multiplexed(exact));
+	EXPECT_TRUE(never_multiplexed(cycles));
+}
+
+TEST_F(retire, disabled_member_makes_no_group_wait)
+{
+	struct perf_event_attr member = event_attr(BRANCHES, EXACT);
+	int starved, leader;
+
+	ASSERT_GE(open_event(INSTRUCTIONS, EXACT | CPU_WIDE | RUNNING), 0);
+	starved = open_event(INSTRUCTIONS, EXACT | RUNNING);
+	leader = open_event(CYCLES, RUNNING);
+	ASSERT_GE(open_attr(&member, 0, leader), 0);
+
+	spin(LOOP_INSTRUCTIONS(40 * LOOPS) + 1);
+	EXPECT_EQ(read_event(starved).running, 0);
+	EXPECT_TRUE(never_multiplexed(leader));
+}
+
+/* Refusing a pair lowers the CPU's count of pairs twice. */
+TEST_F(retire, pair_makes_way_after_one_was_refused)
+{
+	const int flags = PINNED | CPU_WIDE | RUNNING;
+	int fds[NR_COUNTERS];
+
+	set_mode("strict");
+	for (int i = 0; i < NR_COUNTERS; i++)
+		fds[i] = open_event(i < NR_COUNTERS - 1 ? CYCLES : FLOPS, flags);
+	ASSERT_EQ(read_event(fds[NR_COUNTERS - 1]).enabled, 0);
+	for (int i = 0; i < NR_COUNTERS; i++)
+		close(fds[i]);
+
+	fds[0] = open_event(FLOPS, flags);
+	for (int i = 1; i < NR_COUNTERS - 1; i++)
+		fds[i] = open_event(BRANCHES, SAMPLING | flags);
+
+	for (int i = 0; i < NR_COUNTERS - 1; i++)
+		EXPECT_TRUE(never_multiplexed(fds[i]));
+	EXPECT_EQ(counter_of(fds[0]), PMC2);
 }
 
 TEST_HARNESS_MAIN
