@@ -123,7 +123,8 @@ fi
 
 echo "Without /proc the kernel cannot be asked, which is not a verdict"
 if unshare -m true 2>/dev/null; then
-	output=$(unshare -m sh -c 'mount -t tmpfs none /proc && perf stat -e instructions true' 2>&1)
+	output=$(unshare -m sh -c 'mount -t tmpfs none /proc &&
+				   perf stat -e instructions true' 2>&1)
 	expect_lines 1 '^Erratum 1292: instructions may be too high; the kernel could not be asked'
 	expect_lines 0 'uncorrected'
 fi
