@@ -176,6 +176,7 @@ static struct fate fate_of(struct evsel *evsel)
 	/* With -I, evsel->counts has only the last interval. */
 	struct perf_counts *totals = evsel->prev_raw_counts ?: evsel->counts;
 	int nr_threads = perf_thread_map__nr(evsel->core.threads);
+	struct perf_event_attr *leader = &evsel__leader(evsel)->core.attr;
 	struct fate fate = {};
 
 	if (!evsel->supported || !totals)
@@ -197,8 +198,12 @@ static struct fate fate_of(struct evsel *evsel)
 	if (fate.ran && perf_thread_map__pid(evsel->core.threads, 0) != -1)
 		fate.waited_in_vain = false;
 
-	/* A pinned event does not wait: it fails, and cannot be read. */
-	if (evsel__leader(evsel)->core.attr.pinned && evsel->counts->scaled == -1)
+	/*
+	 * A pinned event does not wait: it fails, and cannot be read. Its task's
+	 * exit hides that, but one that exec enabled had its chance to run.
+	 */
+	if (leader->pinned &&
+	    (evsel->counts->scaled == -1 || (leader->enable_on_exec && !fate.ran)))
 		fate.waited_in_vain = true;
 
 	return fate;

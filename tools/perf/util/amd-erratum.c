@@ -15,6 +15,7 @@
 #include <linux/perf_event.h>
 
 #include "../perf-sys.h"
+#include "counts.h"
 #include "env.h"
 #include "evlist.h"
 #include "evsel.h"
@@ -180,6 +181,15 @@ static bool kernel_says_corrected(int fd)
 	return corrected;
 }
 
+/* A pinned group that lost its counter reads as end of file; any other wants a larger buffer. */
+static bool is_in_error_state(struct evsel *leader, int cpu_map_idx, int thread)
+{
+	int *fd = leader->core.fd ? xyarray__entry(leader->core.fd, cpu_map_idx, thread) : NULL;
+	char byte;
+
+	return leader->core.attr.pinned && fd && *fd >= 0 && !read(*fd, &byte, 1);
+}
+
 /*
  * Ask the kernel about a count that was just read. The answers add up over
  * CPUs, threads and runs, until the statistics of @evsel are reset.
@@ -195,6 +205,10 @@ void amd_erratum__read_verdict(struct evsel *evsel, int cpu_map_idx, int thread)
 	fd = xyarray__entry(evsel->core.fd, cpu_map_idx, thread);
 	if (!fd || *fd < 0)
 		return;
+
+	/* libperf takes that for success, unless errno happens to be set. */
+	if (is_in_error_state(evsel__leader(evsel), cpu_map_idx, thread))
+		evsel->counts->scaled = -1;
 
 	if (kernel_says_corrected(*fd))
 		stats->any_corrected = true;
