@@ -21,7 +21,6 @@
 #include "evsel.h"
 #include "pmu.h"
 #include "pmus.h"
-#include "session.h"
 #include "stat.h"
 
 #define MODE_FILE		"retire_erratum"
@@ -177,6 +176,7 @@ static struct fate fate_of(struct evsel *evsel)
 	/* With -I, evsel->counts has only the last interval. */
 	struct perf_counts *totals = evsel->prev_raw_counts ?: evsel->counts;
 	int nr_threads = perf_thread_map__nr(evsel->core.threads);
+	struct perf_event_attr *leader = &evsel__leader(evsel)->core.attr;
 	struct fate fate = {};
 
 	if (!evsel->supported || !totals)
@@ -198,16 +198,32 @@ static struct fate fate_of(struct evsel *evsel)
 	if (fate.ran && perf_thread_map__pid(evsel->core.threads, 0) != -1)
 		fate.waited_in_vain = false;
 
-	/* A pinned event does not wait: it fails, and cannot be read. */
-	if (evsel__leader(evsel)->core.attr.pinned && !fate.ran)
+	/*
+	 * A pinned event does not wait: it fails, and cannot be read. Its task's
+	 * exit hides that, but one that exec enabled had its chance to run.
+	 */
+	if (leader->pinned &&
+	    (evsel->counts->scaled == -1 || (leader->enable_on_exec && !fate.ran)))
 		fate.waited_in_vain = true;
 
 	return fate;
 }
 
-static bool ran_uncorrected(struct evsel *evsel)
+static bool may_be_high(struct evsel *evsel)
 {
 	return amd_erratum__may_be_high(evsel) && fate_of(evsel).ran;
+}
+
+static bool ran_uncorrected(struct evsel *evsel)
+{
+	return may_be_high(evsel) &&
+	       (amd_erratum__known_uncorrected(evsel) || amd_erratum__why_no_correction());
+}
+
+/* BPF counters have no descriptor to ask, and /proc may be missing. */
+static bool has_no_verdict(struct evsel *evsel)
+{
+	return may_be_high(evsel) && !ran_uncorrected(evsel);
 }
 
 static bool never_got_pmc2(struct evsel *evsel)
@@ -263,24 +279,26 @@ static void print_uncorrected(FILE *out, struct evlist *evlist)
 /* perf.data does not keep what the kernel said. */
 static void print_recorded(FILE *out, struct evlist *evlist)
 {
-	if (print_names(out, evlist, ran_uncorrected))
+	if (print_names(out, evlist, may_be_high))
 		fputs(" may be too high; the file does not say what was corrected.\n", out);
 }
 
 void amd_erratum__print_notes(struct perf_stat_config *config, struct evlist *evlist)
 {
-	struct perf_session *session = evlist__session(evlist);
 	FILE *out = prose_stream(config);
 
 	if (!out || EXACT_EXPLAINS(config))
 		return;
 
-	if (session && perf_data__is_read(session->data)) {
+	if (amd_erratum__is_recorded(evlist)) {
 		print_recorded(out, evlist);
 		return;
 	}
 
 	print_uncorrected(out, evlist);
+
+	if (print_names(out, evlist, has_no_verdict))
+		fputs(" may be too high; the kernel could not be asked what was corrected.\n", out);
 
 	if (print_names(out, evlist, never_got_pmc2))
 		fprintf(out,
