@@ -249,6 +249,7 @@ void perf_mux_inherit(struct perf_event *group, struct perf_event_context *child
 {
 	struct perf_event_pmu_context *epc = group->pmu_ctx;
 	struct pmu *pmu = epc->pmu;
+	unsigned long flags;
 
 	/* What fits in the parent fits in the child. If nothing runs yet, it may not. */
 	if (!epc->rotate_necessary && !list_empty(&epc->flexible_active))
@@ -261,8 +262,9 @@ void perf_mux_inherit(struct perf_event *group, struct perf_event_context *child
 	if (perf_event_groups_next(group, pmu))
 		return;
 
-	guard(raw_spinlock_irqsave)(&child_ctx->lock);
+	raw_spin_lock_irqsave(&child_ctx->lock, flags);
 	perf_mux_first_turn(child_ctx, pmu, group->cpu, this_cpu_ptr(&mux_rng));
+	raw_spin_unlock_irqrestore(&child_ctx->lock, flags);
 }
 
 static ssize_t perf_event_mux_shuffle_show(struct device *dev, struct device_attribute *attr,
