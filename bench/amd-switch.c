@@ -77,9 +77,13 @@ static const struct scenario {
 	{ "instructions, none, 5", { INSNS }, {}, FIVE },
 	{ "none, none, 4", {}, {}, FOUR },
 	/* These multiplex, so on any CPU they also pay for the shuffled rotation. */
-	{ "13 exact=1, the same, none", ALL_EXACT, ALL_EXACT, .limit = "1.06" },
-	{ "instructions, cycles, 6", { INSNS }, { CYCLES }, SIX_RETIRE, .limit = "1.06" },
-	{ "2, the same, 5", { INSNS, CYCLES }, { INSNS, CYCLES }, FIVE, .limit = "1.06" },
+	{ "13 exact=1, the same, none", ALL_EXACT, ALL_EXACT, .limit = "1.05" },
+	{ "instructions, cycles, 6", { INSNS }, { CYCLES }, SIX_RETIRE, .limit = "1.05" },
+	{ "2, the same, 5", { INSNS, CYCLES }, { INSNS, CYCLES }, FIVE, .limit = "1.05" },
+	/* A must have PMC2 and B must not, in a full PMU: each switch moves an event. */
+	{ "exact=1, sampling, 5", { INSNS | EXACT }, { INSNS | SAMPLED }, FIVE, .limit = "-" },
+	{ "instructions, sampling, 5 cycles", { INSNS }, { INSNS | SAMPLED },
+	  { [0 ... 4] = CYCLES }, .limit = "-" },
 };
 
 /* Open the events that have INHERITED as in @inherited. */
