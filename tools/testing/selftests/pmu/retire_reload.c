@@ -165,7 +165,11 @@ static int watch_timer(const char *tracepoint)
 	snprintf(filter, sizeof(filter), "function == %#llx",
 		 symbol_address(" amd_retire_reload\n"));
 
-	return ioctl(fd, PERF_EVENT_IOC_SET_FILTER, filter) ? -1 : fd;
+	if (ioctl(fd, PERF_EVENT_IOC_SET_FILTER, filter))
+		return -1;
+
+	/* Until now it has counted every timer, the tick too. */
+	return ioctl(fd, PERF_EVENT_IOC_RESET, 0) ? -1 : fd;
 }
 
 TEST_F_TIMEOUT(retire, timer_runs_only_for_a_corrected_event, WRAP_TIMEOUT)
