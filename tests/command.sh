@@ -133,6 +133,7 @@ test_apply_takes_the_series_in_any_order() {
 	pristine_tree other
 	truecount apply other amd
 	truecount apply other
+	[[ $(truecount apply other | grep -c 'is already applied') == 4 ]]
 	same_as_tested other
 }
 
