@@ -6,10 +6,9 @@
  */
 #define _GNU_SOURCE
 
-#include "../tools/testing/selftests/perf_events/counting/counter.h"
+#include "../tools/testing/selftests/perf_events/counting/mux_workloads.h"
 #include "sampling.h"
 
-#define MUX_INTERVAL	"/sys/bus/event_source/devices/cpu/perf_event_mux_interval_ms"
 #define MAX_GROUPS	200
 #define ROUND_TRIPS	4000
 #define FORKS		400
