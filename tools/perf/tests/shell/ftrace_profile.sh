@@ -48,29 +48,33 @@ refused() {
 }
 
 # perf is stopped for as long as the command runs, so all its events are in the
-# buffer when it ends.
+# buffer when it ends. It stays on one CPU, as each CPU's buffer has its own gap.
 profile_behind() { # count options...
+	local cpu
+
+	cpu=$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)
 	# shellcheck disable=SC2016
 	profile -T write_null "${@:2}" -- sh -c '
 		perf=$PPID command=$$
 		kill -STOP $perf
 		(until grep -q "^State:.Z" /proc/$command/status; do sleep 0.1; done
 		 kill -CONT $perf) &
-		exec '"$(writes "$1")"
+		exec '"taskset -c $cpu $(writes "$1")"
 }
 
 test_lost_events() {
-	local lost all
+	local lost all excess
 
 	profile_behind 1000
 	[ "$(count_of write_null)" = 1000 ] || fail "Calls were left in the buffer"
 	! grep -q lost "$dir/err" || fail "Nothing was lost"
 
-	# A call is two events. The loss can end between those of one call.
+	# A call is two events. The gap can begin or end between those of one call.
 	profile_behind 5000 -m 16K
 	read -r _ lost _ all < <(grep -o 'lost [0-9]* of [0-9]*' "$dir/err") ||
 		fail "No word of the lost events"
-	((all == 10000 && lost / 2 + $(count_of write_null) == 5000)) || fail "They do not add up"
+	excess=$((lost + 2 * $(count_of write_null) - 10000))
+	((all == 10000 && excess >= -1 && excess <= 1)) || fail "They do not add up"
 }
 
 test_counts() {
