@@ -17,7 +17,7 @@ for file in "$root"/tools/testing/selftests/ftrace/test.d/profiler/*.tc; do
 	case $BASE/${file##*/} in
 	6.12/self-time.tc | 6.12/self-time-interrupts.tc | 6.12/sleep-time-in-flight.tc | \
 		*/workload.tc | */percentiles.tc | */own-time-remarks.tc | */sleep-time-switch.tc | \
-		*/self-time-nmi.tc | */self-time-traced-switch.tc)
+		*/self-time-nmi.tc | */self-time-stolen.tc | */self-time-traced-switch.tc)
 		not_on_stock+=("$name") ;;
 	*/growth.tc | */many-readers.tc | */oracle.tc | */overrun.tc | */own-time*.tc | \
 		*/recursion.tc | */self-time*.tc | */sleep-time*.tc | */variance.tc) timed+=("$name") ;;

@@ -107,20 +107,31 @@ static void count_sleep(void *data, bool preempt, struct task_struct *prev,
 			struct task_struct *next, unsigned int prev_state)
 {
 	struct ftrace_profile_table *table = ftrace_profile_this_table();
-	struct fgraph_task_times *times;
+	struct fgraph_task_times untraced = {};
+	struct fgraph_task_times *from = prev->ret_stack ? fgraph_task_times(prev) : &untraced;
+	struct fgraph_task_times *to = next->ret_stack ? fgraph_task_times(next) : &untraced;
+	u64 excluded, now, woken;
 
 	WRITE_ONCE(table->switch_from, NULL);
-	if (prev->ret_stack) {
-		times = fgraph_task_times(prev);
-		times->asleep_since = ftrace_profile_task_clock(times);
-	}
 	if (next->ret_stack) {
-		times = fgraph_task_times(next);
 		/* First, so that an NMI is in the sleep or is excluded */
-		WRITE_ONCE(table->switch_to, times);
+		WRITE_ONCE(table->switch_to, to);
 		WRITE_ONCE(table->switch_from, prev);
-		times->slept += ftrace_profile_task_clock(times) - times->asleep_since;
 	}
+
+	/*
+	 * One reading for both tasks. Time that was stolen between two would be in
+	 * @next's sleep, and be excluded from it again with @prev's call in flight.
+	 * An NMI must be in all the values, or in none.
+	 */
+	do {
+		excluded = READ_ONCE(from->excluded);
+		now = sched_clock_noinstr();
+		WRITE_ONCE(from->asleep_since, now - excluded);
+		woken = now - READ_ONCE(to->excluded);
+	} while (unlikely(excluded != READ_ONCE(from->excluded)));
+
+	to->slept += woken - to->asleep_since;
 }
 
 /* It lasts until the profile ends, for the calls that are in flight. */
