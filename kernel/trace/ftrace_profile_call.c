@@ -113,7 +113,7 @@ static void count_sleep(void *data, bool preempt, struct task_struct *prev,
 	u64 excluded, now, woken;
 
 	WRITE_ONCE(table->switch_from, NULL);
-	if (next->ret_stack) {
+	if (to != &untraced) {
 		/* First, so that an NMI is in the sleep or is excluded */
 		WRITE_ONCE(table->switch_to, to);
 		WRITE_ONCE(table->switch_from, prev);

@@ -16,6 +16,10 @@ if [ "$(cat "$tracing/current_tracer")" != nop ] ||
 	echo "[Skip] Tracing is in use."
 	exit 2
 fi
+if ! command -v taskset > /dev/null; then
+	echo "[Skip] This needs taskset."
+	exit 2
+fi
 
 dir=$(mktemp -d /tmp/__perf_test.ftrace_profile.XXXXXX)
 trap 'rm -rf "$dir"' EXIT
@@ -48,7 +52,8 @@ refused() {
 }
 
 # perf is stopped for as long as the command runs, so all its events are in the
-# buffer when it ends. It stays on one CPU, as each CPU's buffer has its own gap.
+# buffer when it ends. The command stays on one CPU, as each CPU's buffer has
+# its own gap.
 profile_behind() { # count options...
 	local cpu
 
