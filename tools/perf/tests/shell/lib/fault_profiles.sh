@@ -209,11 +209,19 @@ throttled() (
 	echo 25 > $percent && echo 100 > $rate && "$@"
 )
 
+# on_one_cpu COMMAND...: each CPU counts down a period of its own, so a move to
+# another can shift a sample or cost one.
+on_one_cpu() (
+	cpu=$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)
+	taskset -pc "$cpu" $BASHPID > /dev/null && "$@"
+)
+
 # record_faults DIR NAME: make DIR/NAME.data, or leave no such file.
 record_faults() {
 	local out=$1/$2.data faults=$1/faults
 	local record=(perf record -q -N -o "$out") work=("$faults" 1600 800 300)
 	local twelve=(instructions:u{,,,,,,,,,,,}) crowd
+	local pinned=(on_one_cpu "${record[@]}")
 
 	# More events than any PMU has counters.
 	printf -v crowd '%s,' "${twelve[@]}" "${twelve[@]}" "${twelve[@]}"
@@ -221,13 +229,13 @@ record_faults() {
 	case $2 in
 	every)	  "${record[@]}" -e page-faults:u -c 1 -g "${work[@]}" ;;
 	compressed) "${record[@]}" -e page-faults:u -c 1 -g -z "${work[@]}" ;;
-	counters) "${record[@]}" -e '{page-faults/period=5/u,minor-faults:u}:S' "${work[@]}" ;;
+	counters) "${pinned[@]}" -e '{page-faults/period=5/u,minor-faults:u}:S' "${work[@]}" ;;
 	tall)	  "${record[@]}" -e page-faults:u -c 1 -m 1024 "$faults" 70000 10 0 ;;
-	fifth)	  "${record[@]}" -e page-faults:u -c 5 "${work[@]}" ;;
-	shifted)  "${record[@]}" -e page-faults:u -c 3 "$faults" 1100 1600 0 ;;
-	random)	  "${record[@]}" -e page-faults:u -c 5 --random-period "${work[@]}" ;;
+	fifth)	  "${pinned[@]}" -e page-faults:u -c 5 "${work[@]}" ;;
+	shifted)  "${pinned[@]}" -e page-faults:u -c 3 "$faults" 1100 1600 0 ;;
+	random)	  "${pinned[@]}" -e page-faults:u -c 5 --random-period "${work[@]}" ;;
 	weighted) "${record[@]}" -e page-faults:u -F 2000 -g "$faults" 8000 3000 1000 ;;
-	dwarf)	  "${record[@]}" -e page-faults:u -c 100 --call-graph dwarf,2048 "${work[@]}" ;;
+	dwarf)	  "${pinned[@]}" -e page-faults:u -c 100 --call-graph dwarf,2048 "${work[@]}" ;;
 	kernel)	  "${record[@]}" -e cpu-clock:k -c 500000 "$faults" 8000 3000 1000 ;;
 	pipe)	  perf record -q -o - -e page-faults:u -c 1 -g "${work[@]}" > "$out" ;;
 	shallow)  "${record[@]}" -e page-faults:u -c 1 -g "$1/stacks" 0 ;;
@@ -262,11 +270,11 @@ record_faults() {
 			'"$@"; kill -USR2 $PPID; "$@"; kill -USR2 $PPID; "$@"; true' sh \
 			timeout 1 sh -c 'while :; do :; done' ;;
 	precise)
-		LD_PRELOAD=$1/no-precise.so "${record[@]}" -e page-faults:up -c 5 --random-period \
+		LD_PRELOAD=$1/no-precise.so "${pinned[@]}" -e page-faults:up -c 5 --random-period \
 			true 2> "$1/precise.refusal"
-		LD_PRELOAD=$1/no-precise.so "${record[@]}" -e page-faults:uP -c 5 "${work[@]}" ;;
+		LD_PRELOAD=$1/no-precise.so "${pinned[@]}" -e page-faults:uP -c 5 "${work[@]}" ;;
 	imprecise)
-		LD_PRELOAD=$1/no-precise.so "${record[@]}" -e page-faults:uP -c 5 --random-period \
+		LD_PRELOAD=$1/no-precise.so "${pinned[@]}" -e page-faults:uP -c 5 --random-period \
 			"${work[@]}" ;;
 	overrun)
 		# shellcheck disable=SC2016
@@ -274,7 +282,7 @@ record_faults() {
 			'kill -STOP $PPID; "$@"; kill -CONT $PPID' sh \
 			timeout 0.5 sh -c 'while :; do :; done' ;;
 	group)
-		"${record[@]}" --switch-events \
+		"${pinned[@]}" --switch-events \
 			-e '{page-faults/period=3/u,minor-faults/period=11/u}' "${work[@]}" ;;
 	variants)
 		# shellcheck disable=SC2016
@@ -293,7 +301,7 @@ record_faults() {
 			timeout 2 sh -c 'while :; do :; done' ;;
 	awkward)
 		cp "$faults" "$1/$awkward_name" &&
-		"${record[@]}" -c 5 -e page-faults/name=XXXXXXXXXX/u \
+		"${pinned[@]}" -c 5 -e page-faults/name=XXXXXXXXXX/u \
 			-e minor-faults/name=YYYYYYYYYY/u "$1/$awkward_name" 1600 800 300 &&
 		sed -i 's|XXXXXXXXXX|../../../x|g; s|YYYYYYYYYY|..:..:..:x|g' "$out" ;;
 	esac || rm -rf "$out"

@@ -58,7 +58,8 @@ record_runs() {
 		record_run "$1" old$run "${every[@]}" "$1/faults" 1600 800 300
 		record_run "$1" new$run "${every[@]}" "$1/faults" 1600 1600 0
 		record_run "$1" spread$run "${every[@]}" "$1/faults" 1680 855 330
-		record_run "$1" moved$run -e page-faults:u -c 5 "$1/moved/faults" 1600 800 300
+		on_one_cpu record_run "$1" moved$run -e page-faults:u -c 5 \
+			"$1/moved/faults" 1600 800 300
 	done
 
 	for run in 1 2; do
