@@ -3,12 +3,13 @@
 machine=(--machine vermeer --icount --timeout 1800)
 selftests=(run_kselftest.sh)
 for name in swevent_{period,freq} random_period{,_bias,_throttle} per_thread_period \
-	throttled_{counter,timer}; do
+	throttled_{counter,timer} sigtrap_preempt; do
 	selftests+=(-t "perf_events:$name")
 done
 right_on_stock counter_resumes_after_throttling period_just_below_survives clock_resumes \
 	frequency_survives_bursts fixed_period_is_kept sample_period_flag_samples_every_event
-[[ $BASE != 6.12 ]] || right_on_stock no_timer_stays
+# 6.12 cancels that timer already, and its guest kernel is not preemptible.
+[[ $BASE != 6.12 ]] || right_on_stock no_timer_stays signal_survives_preempting
 
 # A real machine's defaults: the watchdog takes a counter, and slow samples lower the rate.
 # A second CPU's turn in the midst of a sample would make that one slow.
