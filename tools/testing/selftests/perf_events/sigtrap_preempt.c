@@ -62,6 +62,9 @@ TEST(signal_survives_preempting_a_sibling)
 	pthread_t sibling;
 	int lost = 0;
 
+#if !defined(__x86_64__) && !defined(__i386__)
+	SKIP(return, "needs a breakpoint that traps after the write");
+#endif
 	stay_on_this_cpu(_metadata);
 	ASSERT_NE(SIG_ERR, signal(SIGTRAP, count_signal));
 	if (open_event(&attr, 0, -1) < 0)
