@@ -62,7 +62,7 @@ TEST(signal_survives_preempting_a_sibling)
 	pthread_t sibling;
 	int lost = 0;
 
-#if !defined(__x86_64__) && !defined(__i386__)
+#ifndef __x86_64__
 	SKIP(return, "needs a breakpoint that traps after the write");
 #endif
 	stay_on_this_cpu(_metadata);
