@@ -9,17 +9,14 @@
  */
 #define _GNU_SOURCE
 
-#include <linux/hw_breakpoint.h>
-#include <pthread.h>
 #include <signal.h>
 
-#include "sampler.h"
+#include "sampler_workloads.h"
 
 #define NR_WAKEUPS	60000
 #define SLEEP_NS	8000
 
 static __thread int nr_signals;
-static int watched;
 static bool done;
 
 static void count_signal(int sig)
@@ -31,7 +28,7 @@ static void count_signal(int sig)
 static bool write_is_signalled(void)
 {
 	__atomic_store_n(&nr_signals, 0, __ATOMIC_SEQ_CST);
-	__atomic_store_n(&watched, 1, __ATOMIC_SEQ_CST);
+	__atomic_store_n(&watched_word, 1, __ATOMIC_SEQ_CST);
 	return __atomic_load_n(&nr_signals, __ATOMIC_SEQ_CST);
 }
 
@@ -44,20 +41,7 @@ static void *keep_writing(void *unused)
 
 TEST(signal_survives_preempting_a_sibling)
 {
-	struct perf_event_attr attr = {
-		.type = PERF_TYPE_BREAKPOINT,
-		.size = sizeof(attr),
-		.sample_period = 1,
-		.bp_addr = (unsigned long)&watched,
-		.bp_type = HW_BREAKPOINT_W,
-		.bp_len = sizeof(watched),
-		.inherit = 1,
-		.inherit_thread = 1,
-		.remove_on_exec = 1,
-		.sigtrap = 1,
-		.exclude_kernel = 1,
-		.exclude_hv = 1,
-	};
+	struct perf_event_attr attr = source_attr(_metadata, BREAKPOINT, 1);
 	struct sched_param urgent = { .sched_priority = 1 };
 	pthread_t sibling;
 	int lost = 0;
@@ -65,6 +49,13 @@ TEST(signal_survives_preempting_a_sibling)
 #ifndef __x86_64__
 	SKIP(return, "needs a breakpoint that traps after the write");
 #endif
+	attr.disabled = 0;
+	attr.inherit = 1;
+	attr.inherit_thread = 1;
+	attr.remove_on_exec = 1;
+	attr.sigtrap = 1;
+	attr.exclude_hv = 1;
+
 	stay_on_this_cpu(_metadata);
 	ASSERT_NE(SIG_ERR, signal(SIGTRAP, count_signal));
 	if (open_event(&attr, 0, -1) < 0)
