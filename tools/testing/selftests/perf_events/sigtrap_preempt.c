@@ -5,7 +5,7 @@
  *
  * The window is a few instructions wide, so the test preempts many times, at
  * random points. A correct kernel never fails it. A preemptible one with the
- * fault loses about 55 signals in an emulator, and none with odds of e^-55.
+ * fault loses 24 to 65 signals in an emulator, so none with odds of about e^-24.
  */
 #define _GNU_SOURCE
 
