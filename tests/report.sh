@@ -37,7 +37,10 @@ if has_stock; then
 fi
 SKIPS=truncated_directory \
 	fails_on_stock -- env PATH=/usr/bin:/bin "$shell_tests/data_convert_gmon_errors.sh"
-fails_on_stock -- env PATH=/usr/bin:/bin "$shell_tests/record_switch_output.sh"
+for test in record_switch_output record_compression; do
+	fails_on_stock -- env PATH=/usr/bin:/bin "$shell_tests/$test.sh"
+	passes -- "$shell_tests/$test.sh"
+done
 
 recordings+=("${own_recordings[@]}")
 readers+=(report_flaws report_call_sites)
@@ -47,5 +50,4 @@ for test in "${readers[@]}"; do
 	passes_on_host "$shell_tests/$test.sh"
 done
 passes -- "$shell_tests/data_convert_gmon_errors.sh"
-passes -- "$shell_tests/record_switch_output.sh"
 passes -- perf_test 'Sampling error' 'gmon file writer'

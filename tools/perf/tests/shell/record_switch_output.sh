@@ -25,10 +25,32 @@ build_clock() {
 	EOF
 }
 
-# record STEP_US OPTIONS...: the program takes 2,800 faults, and fewer than 200 to start.
+# record STEP_US ARGUMENTS...
 record() {
-	STEP_US=$1 LD_PRELOAD=$scratch/clock.so perf record -B -N --no-bpf-event -o part \
-		-e page-faults:u -c 1 "${@:2}" "$profiles/faults" 2000 0 0
+	STEP_US=$1 LD_PRELOAD=$scratch/clock.so perf record -B -N --no-bpf-event -o part "${@:2}"
+}
+
+# record_faults_with STEP_US OPTIONS...: 2,800 faults, and fewer than 200 to start.
+record_faults_with() {
+	record "$@" -e page-faults:u -c 1 "$profiles/faults" 2000 0 0
+}
+
+# record_script STEP_US SCRIPT OPTIONS...: with no samples to wake perf up. In the
+# script, "ask" asks for a switch, and "dumped N" waits until there have been N.
+# A signal just before poll() would not end it, so "ask" lets perf fall asleep.
+record_script() {
+	mkfifo control ack
+	# shellcheck disable=SC2016
+	record "$1" "${@:3}" -e dummy:u --no-inherit --switch-output --control fifo:control,ack \
+		timeout 60 sh -c '
+		read -r _ _ _ perf _ < /proc/$PPID/stat
+		ask() {
+			until grep -q ") S" "/proc/$perf/stat"; do sleep 0.01; done
+			kill -USR2 "$perf"
+		}
+		dumped() { until [ "$(grep -c Dump log)" -ge "$1" ]; do sleep 0.1; done; }
+		echo ping > control && read -r _ < ack && eval "$0"' "$2" 2> log
+	cat log
 }
 
 # parts_hold RUNS: the files have the samples of that many runs.
@@ -44,26 +66,37 @@ parts_hold() {
 }
 
 quick_switches_keep_every_sample() {
-	record 1000 --switch-output=32K
+	record_faults_with 1000 --switch-output=32K
 	parts_hold 1
 }
 
 quick_switches_keep_the_newest_files() {
-	record 1000 --switch-output=32K --switch-max-files=2
-	same "$(find . -name 'part.*' | grep -cE '^./part.[0-9]{16}$')" 2
+	record_script 1000 'ask; dumped 1; ask; dumped 2; ask; dumped 3' --switch-max-files=2
+	same "$(echo part.*)" "$(grep -oE 'part\.[0-9]{16}' log | tail -n 2 | xargs)"
 }
 
 clock_set_back_keeps_the_older_file() {
-	record 1000 --timestamp-filename
-	record 1000 --timestamp-filename
+	record_faults_with 1000 --timestamp-filename
+	record_faults_with 1000 --timestamp-filename
 	parts_hold 2
 }
 
-stopped_clock_gets_a_warning() {
-	record 0 --timestamp-filename
-	record 0 --timestamp-filename 2> warnings
-	grep 'Replacing part\.[0-9]*: ' warnings
-	parts_hold 1
+# Only the switch at exit may sleep: the others would hold up the reading.
+stopped_clock_holds_up_only_the_exit() {
+	record_script 0 'ask; dumped 1; ask'
+	same "$(grep -c Dump log) $(grep -c 'Replacing part\.[0-9]*: ' log)" "2 1"
+}
+
+# The kernel reports the exec in the first file, and the exit in the second.
+compressed_files_open_alone() {
+	local part
+
+	perf version --build-options | grep 'zstd: .* on ' || skip "no zstd"
+	record_script 10000 'ask; dumped 1' -z
+	for part in part.*; do
+		perf script -i "$part" --show-task-events
+	done > events
+	grep PERF_RECORD_EXIT events
 }
 
 setup_profiles every
@@ -72,5 +105,6 @@ build_clock || skip "Skip: cannot compile the clock"
 check quick_switches_keep_every_sample every
 check quick_switches_keep_the_newest_files every
 check clock_set_back_keeps_the_older_file every
-check stopped_clock_gets_a_warning every
+check stopped_clock_holds_up_only_the_exit every
+check compressed_files_open_alone every
 finish_checks

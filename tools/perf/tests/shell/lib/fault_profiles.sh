@@ -193,6 +193,28 @@ build_slow_reads() {
 	EOF
 }
 
+# build_noise DIR: the program takes the given number of faults at 0x10000000,
+# each with 8 KB on its stack that do not compress.
+build_noise() {
+	cc -O1 -o "$1/noise" -x c - <<-'EOF'
+	#include <stdlib.h>
+	#include <sys/mman.h>
+
+	int main(int argc, char **argv)
+	{
+		volatile char noise[8192], *page = (char *)0x10000000;
+
+		for (long faults = atol(argv[1]); faults; faults--) {
+			for (int i = 0; i < sizeof(noise); i++)
+				noise[i] = random();
+			mmap((void *)page, 1, PROT_READ, MAP_PRIVATE | MAP_ANON | MAP_FIXED, -1, 0);
+			(void)*page;
+		}
+		return 0;
+	}
+	EOF
+}
+
 # A name that does harm wherever it is not quoted.
 awkward_name=$'..a\'b "$(touch injected)"\ntouch injected;'
 
