@@ -6,10 +6,10 @@
 # shellcheck source=lib/fault_profiles.sh
 . "$(dirname "$0")"/lib/fault_profiles.sh
 
-# record_noise FAULTS OPTIONS...: the buffer is so large that perf reads it just once.
+# record_noise FAULTS OPTIONS...: there is under 1 MB, so perf reads it just once.
 record_noise() {
-	perf record -B -N --no-bpf-event -z --per-thread -m 512 -e page-faults:u -c 1 -d \
-		--call-graph dwarf "${@:2}" "$scratch/noise" "$1"
+	perf record -B -N --no-bpf-event -z --per-thread -m 1024 --mmap-flush=1M \
+		-e page-faults:u -c 1 -d --call-graph dwarf "${@:2}" "$scratch/noise" "$1"
 }
 
 # A block of zstd holds 128 KB, or 15 of these samples.

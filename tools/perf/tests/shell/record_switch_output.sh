@@ -44,10 +44,8 @@ record_script() {
 	record "$1" "${@:3}" -e dummy:u --no-inherit --switch-output --control fifo:control,ack \
 		timeout 60 sh -c '
 		read -r _ _ _ perf _ < /proc/$PPID/stat
-		ask() {
-			until grep -q ") S" "/proc/$perf/stat"; do sleep 0.01; done
-			kill -USR2 "$perf"
-		}
+		asleep() { until grep -q ") S" "/proc/$perf/stat"; do sleep 0.01; done; }
+		ask() { asleep && kill -USR2 "$perf"; }
 		dumped() { until [ "$(grep -c Dump log)" -ge "$1" ]; do sleep 0.1; done; }
 		echo ping > control && read -r _ < ack && eval "$0"' "$2" 2> log
 	cat log
@@ -81,10 +79,13 @@ clock_set_back_keeps_the_older_file() {
 	parts_hold 2
 }
 
-# Only the switch at exit may sleep: the others would hold up the reading.
+# A switch that has to wait must neither sleep nor pause an overwritable buffer.
 stopped_clock_holds_up_only_the_exit() {
-	record_script 0 'ask; dumped 1; ask'
+	ln -s "$profiles/faults" faults
+	record_script 0 'ask; dumped 1; ask; asleep; ./faults 2000 0 0' \
+		-e page-faults/overwrite,inherit,period=1/u
 	same "$(grep -c Dump log) $(grep -c 'Replacing part\.[0-9]*: ' log)" "2 1"
+	perf script -i part.* -F comm | awk '$1 == "faults" { n++ } END { print n; exit n < 2800 }'
 }
 
 # The kernel reports the exec in the first file, and the exit in the second.
